@@ -1,0 +1,3 @@
+"""Cooperative LiDAR perception for unmanned surface vessels."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""The `marine-perception` command. The only code that prints and exits."""

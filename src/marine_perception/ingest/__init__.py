@@ -1,0 +1,1 @@
+"""From what the drivers give to a level cloud without hull or water."""

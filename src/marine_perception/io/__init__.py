@@ -1,0 +1,1 @@
+"""Files: recordings and parameters in, results out."""

@@ -1,0 +1,181 @@
+"""What the stages say to each other. Each class is also a ROS message: `Cloud` a PointCloud2, the rest our own.
+
+The *level frame* has its origin at `base_link`, z up and x towards the bow. Without a mounting or an attitude it is
+the sensor's frame, and `reasons` says so. `stamp_ns` is always the `header.stamp` of the scan that caused the message.
+"""
+
+from dataclasses import dataclass
+
+from marine_perception.arrays import Boxes, Labels, Matrix2, Matrix3, Outline, Points, Values, Vector2
+
+
+@dataclass(frozen=True)
+class Pose:
+    """Where `base_link` is and how it lies."""
+
+    latitude: float
+    longitude: float
+    yaw: float
+    """Radians anticlockwise from east."""
+    roll: float
+    pitch: float
+
+
+@dataclass(frozen=True, eq=False)
+class Cloud:
+    """Points in the level frame."""
+
+    stamp_ns: int
+    xyz: Points
+    solid: Values
+    """The probability that the point is of something solid, not of water, foam or spray."""
+
+
+@dataclass(frozen=True, eq=False)
+class Ego:
+    """The vessel's own state at a scan, from its own sensors alone."""
+
+    stamp_ns: int
+    time_ns: int
+    """The same instant on the vessel's clock; `stamp_ns` unless the LiDAR keeps its own."""
+    status: str
+    """ok, degraded or blind."""
+    reasons: tuple[str, ...]
+    returns: int
+    """Valid returns in the scan, before any filter."""
+    pose: Pose | None
+
+
+@dataclass(frozen=True, eq=False)
+class Segments:
+    """The clusters of one vessel's scan."""
+
+    stamp_ns: int
+    labels: Labels
+    """The cluster of each point of `level_points`; -1 for none."""
+    boxes: Boxes
+    """Per cluster: centre x, y, z, length, width, height, yaw."""
+
+
+@dataclass(frozen=True, eq=False)
+class Templates:
+    """Views of one hull, each as seen by a LiDAR at the origin of a level frame."""
+
+    vessel: str
+    xyz: Points
+    view: Labels
+    """The view that each point belongs to: 0 bow, 1 port, 2 stern, 3 starboard."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """A partner, found in the vessel's own scan."""
+
+    vessel: str
+    x: float
+    y: float
+
+
+@dataclass(frozen=True, eq=False)
+class Sightings:
+    stamp_ns: int
+    partners: tuple[Sighting, ...]
+    learned: tuple[Templates, ...] = ()
+    """Templates that this scan has improved."""
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    """The vessel's corrected pose."""
+
+    stamp_ns: int
+    pose: Pose | None
+    attitude_covariance: Matrix3
+    """Of roll, pitch and yaw."""
+    position_covariance: Matrix2
+    """Of east and north."""
+
+
+@dataclass(frozen=True, eq=False)
+class Packet:
+    """What crosses the radio: self-contained, and small enough for one UDP packet."""
+
+    payload: bytes
+
+
+@dataclass(frozen=True, eq=False)
+class Outbox:
+    """What the link sends for one scan."""
+
+    stamp_ns: int
+    packets: tuple[Packet, ...]
+
+
+@dataclass(frozen=True)
+class LinkStatus:
+    stamp_ns: int
+    sent_bytes: int
+    """Payload sent since the link started."""
+
+
+@dataclass(frozen=True, eq=False)
+class PartnerReport:
+    """The content of one packet from a partner."""
+
+    vessel: str
+    time_ns: int
+    pose: Pose
+    xyz: Points
+
+
+@dataclass(frozen=True, eq=False)
+class Detections:
+    """The clusters of the fused view."""
+
+    stamp_ns: int
+    labels: Labels
+    """The cluster of each point of `fused_points`; -1 for none."""
+    boxes: Boxes
+
+
+@dataclass(frozen=True, eq=False)
+class Obstacle:
+    """One thing to keep clear of, in the level frame."""
+
+    id: int
+    kind: str
+    """The class: unknown, usv or shore."""
+    score: float
+    x: float
+    y: float
+    z: float
+    yaw: float
+    length: float
+    width: float
+    height: float
+    seen_by: tuple[str, ...]
+    velocity: Vector2 | None = None
+    """Over ground, in m/s along the level frame's axes."""
+    velocity_covariance: Matrix2 | None = None
+    moving: bool = False
+    cpa_m: float | None = None
+    tcpa_s: float | None = None
+    outline: Outline | None = None
+    """For shore: points along its edge."""
+
+
+@dataclass(frozen=True, eq=False)
+class Obstacles:
+    """A vessel's answer to one scan, and one line of `results.jsonl`."""
+
+    stamp_ns: int
+    time_ns: int
+    vessel: str
+    status: str
+    """ok, degraded or blind. An empty list means clear water only when this is not blind."""
+    reasons: tuple[str, ...]
+    returns: int
+    link_bytes: int
+    pose: Pose | None
+    partners: tuple[Sighting, ...]
+    obstacles: tuple[Obstacle, ...]

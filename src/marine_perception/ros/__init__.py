@@ -1,0 +1,1 @@
+"""Nodes and message conversions. The only importer of rclpy."""

@@ -1,0 +1,1 @@
+"""Seas, shapes, sensors and scenes, with truth."""

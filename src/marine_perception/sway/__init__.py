@@ -1,0 +1,1 @@
+"""The vessel's true attitude, and where its partners' views belong."""

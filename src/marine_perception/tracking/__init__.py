@@ -1,0 +1,1 @@
+"""Obstacles over time."""
