@@ -1,0 +1,79 @@
+"""Rotations and the local map plane. Angles are radians; rotations follow REP 103."""
+
+import math
+
+import numpy as np
+from pymap3d import rcurve
+
+from marine_perception.arrays import Array
+from marine_perception.messages import Pose
+
+
+def wrap(angle: float) -> float:
+    """The same direction in [-pi, pi)."""
+    return (angle + math.pi) % math.tau - math.pi
+
+
+def planar_rotation(yaw: float) -> Array:
+    cos, sin = math.cos(yaw), math.sin(yaw)
+    return np.array([[cos, -sin], [sin, cos]])
+
+
+def rotation(roll: float, pitch: float, yaw: float = 0.0) -> Array:
+    """`world_from_body`; with no yaw, `level_from_body`."""
+    (cr, sr), (cp, sp), (cy, sy) = ((math.cos(angle), math.sin(angle)) for angle in (roll, pitch, yaw))
+    return np.array(
+        [
+            [cy * cp, cy * sp * sr - sy * cr, cy * sp * cr + sy * sr],
+            [sy * cp, sy * sp * sr + cy * cr, sy * sp * cr - cy * sr],
+            [-sp, cp * sr, cp * cr],
+        ]
+    )
+
+
+def roll_pitch_yaw(world_from_body: Array) -> tuple[float, float, float]:
+    m = world_from_body
+    return (
+        math.atan2(m[2, 1], m[2, 2]),
+        math.atan2(-m[2, 0], math.hypot(m[2, 1], m[2, 2])),
+        math.atan2(m[1, 0], m[0, 0]),
+    )
+
+
+class LocalPlane:
+    """Metres east and north of a starting point.
+
+    `follow` moves the point of tangency and keeps its coordinates, so north stays north and a metre stays a metre
+    near the vessel however far it sails, and nothing stored in the plane has to move.
+    """
+
+    def __init__(self, latitude: float, longitude: float) -> None:
+        self._touch(latitude, longitude, np.zeros(2))
+
+    def follow(self, latitude: float, longitude: float) -> Array:
+        """The coordinates of the vessel's position, on which the plane is kept centred."""
+        xy = self.to_xy(latitude, longitude)
+        if math.dist(xy, self._xy) > 200.0:
+            self._touch(latitude, longitude, xy)
+        return xy
+
+    def to_xy(self, latitude: float, longitude: float) -> Array:
+        east_deg = (longitude - self._longitude + 180.0) % 360.0 - 180.0
+        return self._xy + self._metres_per_degree * (east_deg, latitude - self._latitude)
+
+    def to_geodetic(self, xy: Array) -> tuple[float, float]:
+        """Latitude and longitude."""
+        east_deg, north_deg = ((xy - self._xy) / self._metres_per_degree).tolist()
+        return self._latitude + north_deg, (self._longitude + east_deg + 180.0) % 360.0 - 180.0
+
+    def place(self, pose: Pose, level_xy: Array) -> Array:
+        """The coordinates of (..., 2) points given in the level frame of a vessel at `pose`."""
+        return level_xy @ planar_rotation(pose.yaw).T + self.to_xy(pose.latitude, pose.longitude)
+
+    def view(self, pose: Pose, xy: Array) -> Array:
+        """The inverse of `place`."""
+        return (xy - self.to_xy(pose.latitude, pose.longitude)) @ planar_rotation(pose.yaw)
+
+    def _touch(self, latitude: float, longitude: float, xy: Array) -> None:
+        self._latitude, self._longitude, self._xy = latitude, longitude, xy
+        self._metres_per_degree = np.radians([rcurve.parallel(latitude), rcurve.meridian(latitude)])

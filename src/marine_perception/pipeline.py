@@ -1,0 +1,93 @@
+"""Which stages exist and how they connect. The offline runner, the nodes and the launch files all follow from this.
+
+    readings -> ingest -> segmentation -> partner_id -> sway_correction -> dual_view -> tracker -> obstacles
+                                                                      `-> link <-> partners
+
+Only a vessel's own scan triggers work, and each stage answers it with exactly one message on each of its outputs.
+Side inputs are used as far as they have arrived: no stage waits for one.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from marine_perception import messages
+from marine_perception.fusion.stage import DualView
+from marine_perception.ingest.stage import Ingest
+from marine_perception.link.stage import Link
+from marine_perception.partner.stage import PartnerId
+from marine_perception.segment.stage import Segmentation
+from marine_perception.settings import Settings
+from marine_perception.sway.stage import SwayCorrection
+from marine_perception.tracking.stage import Tracker
+
+TOPICS: dict[str, type] = {
+    "ego": messages.Ego,
+    "level_points": messages.Cloud,
+    "segments": messages.Segments,
+    "sightings": messages.Sightings,
+    "alignment": messages.Alignment,
+    "corrected_points": messages.Cloud,
+    "outbox": messages.Outbox,
+    "link_status": messages.LinkStatus,
+    "partner_reports": messages.PartnerReport,
+    "fused_points": messages.Cloud,
+    "clusters": messages.Detections,
+    "obstacles": messages.Obstacles,
+}
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One step, and one ROS node.
+
+    `build(vessel, settings)` makes an object whose `process(*inputs)` takes one message of each input, all of one
+    scan, and returns a tuple with one of each output. Its `notice(message)` takes the side inputs.
+    """
+
+    name: str
+    build: Callable[[str, Settings], Any]
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    side_inputs: tuple[str, ...] = ()
+
+
+INGEST = Stage("ingest", Ingest, (), ("ego", "level_points"))
+"""In place of `process`, `push(reading)` and at the end `flush()` return a list of outputs, one for each scan due."""
+
+LINK = Stage("link", Link, ("ego", "sightings", "alignment", "corrected_points"), ("outbox", "link_status"))
+"""The packets of `outbox` go to every partner, whose `receive(packet)` returns a `partner_reports` message or None."""
+
+STAGES = (
+    INGEST,
+    Stage("segmentation", Segmentation, ("level_points",), ("segments",)),
+    Stage(
+        "partner_id",
+        PartnerId,
+        ("ego", "level_points", "segments"),
+        ("sightings",),
+        side_inputs=("partner_reports", "alignment"),
+    ),
+    Stage(
+        "sway_correction",
+        SwayCorrection,
+        ("ego", "level_points", "segments", "sightings"),
+        ("alignment", "corrected_points"),
+        side_inputs=("partner_reports",),
+    ),
+    LINK,
+    Stage(
+        "dual_view",
+        DualView,
+        ("ego", "alignment", "corrected_points"),
+        ("fused_points", "clusters"),
+        side_inputs=("partner_reports",),
+    ),
+    Stage(
+        "tracker",
+        Tracker,
+        ("ego", "sightings", "alignment", "fused_points", "clusters"),
+        ("obstacles",),
+        side_inputs=("link_status",),
+    ),
+)
