@@ -1,0 +1,49 @@
+"""Opens the ONNX models that `train` exports."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from marine_perception.arrays import Array
+from marine_perception.errors import InputError
+
+FORMAT_VERSION = 1
+METADATA_KEY = "marine_perception"
+"""Its value is a JSON object with `format_version`, `task` and `preprocessing`."""
+
+
+class Model:
+    """A network on one thread that sleeps between scans, with the `preprocessing` settings that it was trained on."""
+
+    def __init__(self, path: str | Path, task: str) -> None:
+        self._session = _open_session(Path(path))
+        try:
+            metadata = json.loads(self._session.get_modelmeta().custom_metadata_map[METADATA_KEY])
+            version, found = metadata["format_version"], metadata["task"]
+            self.preprocessing: dict[str, Any] = metadata["preprocessing"]
+        except (KeyError, TypeError, ValueError) as error:
+            raise InputError(f"{path} was not exported by `marine-perception train`: it lacks its settings") from error
+        if version != FORMAT_VERSION:
+            raise InputError(f"{path} has model format {version}; this release reads format {FORMAT_VERSION}")
+        if found != task:
+            raise InputError(f"{path} is a model for the task '{found}', not '{task}'")
+
+    def run(self, inputs: Mapping[str, Array]) -> list[Array]:
+        """All outputs, in the order of export."""
+        return self._session.run(None, inputs)
+
+
+def _open_session(path: Path) -> Any:
+    import onnxruntime
+
+    if not path.is_file():
+        raise InputError(f"there is no model file {path}")
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.add_session_config_entry("session.inter_op.allow_spinning", "0")
+    try:
+        return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # onnxruntime's errors share no narrower base class
+        raise InputError(f"{path} is not a usable ONNX model: {error}") from error
