@@ -1,0 +1,44 @@
+"""The models that `train` knows, and their options. This imports no torch, so that `--help` works in any install."""
+
+from dataclasses import dataclass
+
+from marine_perception.settings import setting
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """How long and how fast to train. Each field is a flag of `train`."""
+
+    steps: int = setting(1000, "Optimiser steps", bounds=(1, 1e9))
+    learning_rate: float = setting(3e-3, "Peak learning rate", bounds=(1e-8, 1))
+    weight_decay: float = setting(0.05, "Decoupled weight decay of the weight matrices", bounds=(0, 1))
+    seed: int = setting(0, "Seed of the first weights and of the batches", bounds=(0, 2**31))
+    checkpoint_every: int = setting(500, "Steps between validations and checkpoints", bounds=(1, 1e9))
+    precision: str = setting("fp32", "bf16 is faster only on hardware that has it", choices=("fp32", "bf16"))
+
+
+@dataclass(frozen=True)
+class PartnerOptions:
+    nodes: int = setting(2, "Movable virtual nodes, the paper's k", bounds=(0, 8))
+    hulls: int = setting(3000, "Simulated hulls to train on, each with a look-alike", bounds=(8, 100_000))
+
+
+@dataclass(frozen=True)
+class Entry:
+    summary: str
+    task: str
+    """`module:Class` of the `Task`."""
+    options: type
+    """A dataclass of `setting` fields, each of which becomes a flag."""
+    schedule: Schedule
+    """The defaults, which made the shipped model."""
+
+
+TASKS = {
+    "partner": Entry(
+        "MGNN-DANet, which finds a partner from its templates",
+        "marine_perception.training.partner.task:PartnerTask",
+        PartnerOptions,
+        Schedule(steps=12_000),
+    ),
+}

@@ -1,0 +1,1 @@
+"""MGNN-DANet: the network, its losses, its data and its scoring."""
