@@ -1,0 +1,144 @@
+"""Opens whatever `run` and the launch files take as input, as one stream of readings."""
+
+import heapq
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from marine_perception.errors import InputError
+from marine_perception.io import bags, captures, cdr, scan_files
+from marine_perception.io.parameters import Parameters, split_name
+from marine_perception.io.sources import Arrival, BagSource, RosMessage, Source, as_ros2, deserialize
+from marine_perception.io.topics import LONE_NAME, Catalogue
+
+_KINDS = {"bag": bags.SUFFIXES, "capture": captures.SUFFIXES, "scans": scan_files.SUFFIXES}
+_EXPECTED = "a ROS bag (.bag, .mcap, .db3), a Velodyne capture (.pcap) or scan files (.pcd, .npy, .bin)"
+
+
+class Recording:
+    """The inputs of a fleet, merged by record time. Close it, or use it in a `with`."""
+
+    def __init__(self, sources: Sequence[Source], files: ExitStack) -> None:
+        self._sources, self._files = sources, files
+        self.settings = {vessel: own for source in sources for vessel, own in source.settings.items()}
+        self.vessels = tuple(self.settings)
+        self.topics = {vessel: roles for source in sources for vessel, roles in source.topics.items()}
+        """By vessel and role (lidar, imu, gnss), for inputs that are bags."""
+        self.lidar_types = {vessel: kind for source in sources for vessel, kind in source.lidar_types.items()}
+        """The ROS type of each vessel's LiDAR `messages`: PointCloud2 or VelodyneScan."""
+        self.scan_count = sum(source.scan_count for source in sources)
+
+    @property
+    def notes(self) -> list[str]:
+        """What has so far been found damaged or missing, for the user to see."""
+        return [note for source in self._sources for note in source.notes]
+
+    def readings(self) -> Iterator[Arrival]:
+        """Vessel, arrival time and reading: every static transform, then all else in order of arrival."""
+        for static in (True, False):
+            yield from heapq.merge(*(source.readings(static) for source in self._sources), key=lambda each: each[1])
+
+    def messages(self) -> Iterator[RosMessage]:
+        """The same as serialised ROS 2 messages. A ROS 2 bag's are passed on as they are."""
+        for static in (True, False):
+            streams = (source.messages(static) for source in self._sources)
+            yield from heapq.merge(*streams, key=lambda message: message.arrival_ns)
+
+    def close(self) -> None:
+        self._files.close()
+
+    def __enter__(self) -> "Recording":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def open_recording(
+    inputs: Sequence[str | Path], parameters: Parameters | None = None, bin_format: str | None = None
+) -> Recording:
+    """Each input is `PATH`, or `name=PATH` for one vessel's. Inputs of one name are the parts of one recording."""
+    parameters = parameters or Parameters()
+    with ExitStack() as stack:
+        sources = [_open(name, paths, parameters, bin_format, stack) for name, paths in _grouped(inputs)]
+        vessels = [vessel for source in sources for vessel in source.settings]
+        if repeated := {vessel for vessel in vessels if vessels.count(vessel) > 1}:
+            raise InputError(
+                f"several inputs hold a vessel called {min(repeated)}. Name each vessel, as in alpha=BAG bravo=BAG; "
+                "for the parts of one bag, give their folder"
+            )
+        parameters.check_vessels(vessels)
+        return Recording(sources, stack.pop_all())
+
+
+def _grouped(inputs: Sequence[str | Path]) -> list[tuple[str | None, list[Path]]]:
+    """Unnamed scan files are one vessel's sequence; each other unnamed input stands alone."""
+    if not inputs:
+        raise InputError(f"no input was given; it can be {_EXPECTED}")
+    groups: dict[tuple[str | None, int], list[Path]] = {}
+    for index, given in enumerate(inputs):
+        name, text = split_name(given)
+        path = Path(text).expanduser()
+        if not text or not path.exists():
+            raise InputError(f"{text or given} does not exist")
+        path = path.parent if path.name == "metadata.yaml" else path
+        together = name or path.suffix.lower() in scan_files.SUFFIXES
+        groups.setdefault((name, -1 if together else index), []).append(path)
+    return [(name, paths) for (name, _), paths in groups.items()]
+
+
+def _open(
+    name: str | None, paths: list[Path], parameters: Parameters, bin_format: str | None, stack: ExitStack
+) -> Source:
+    found = [_files(path) for path in paths]
+    if len({kind for kind, _ in found}) > 1:
+        raise InputError(f"the inputs of {name} are of different kinds; give each vessel one recording")
+    kind, files = found[0][0], sorted({file for _, files in found for file in files}, key=_natural_order)
+    if kind == "bag":
+        return _bag_source(stack.enter_context(closing(bags.Bag(files, str(paths[0])))), name, parameters)
+    vessel = name or LONE_NAME
+    if kind == "capture":
+        return captures.CaptureSource(files, vessel, parameters.settings(vessel))
+    return scan_files.ScanFileSource(files, vessel, parameters.settings(vessel), bin_format)
+
+
+def _files(path: Path) -> tuple[str, list[Path]]:
+    """The kind of input at `path`, and its files."""
+    entries = [entry for entry in path.iterdir() if not entry.name.startswith(".")] if path.is_dir() else [path]
+    for kind, suffixes in _KINDS.items():
+        if files := [entry for entry in entries if entry.suffix.lower() in suffixes and entry.is_file()]:
+            return kind, files
+    if any(entry.name.endswith(".bag.active") for entry in entries):
+        raise InputError(f"{path} is a ROS 1 bag that was never closed: run `rosbag reindex` and rename it to .bag")
+    held = ", ".join(sorted(entry.name for entry in entries)[:8]) or "nothing"
+    raise InputError(f"{path} is not {_EXPECTED}" + (f". It holds {held}" if path.is_dir() else ""))
+
+
+def _natural_order(path: Path) -> list[int | str]:
+    """`bag_2` before `bag_10`."""
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", str(path)))]
+
+
+def _bag_source(bag: bags.Bag, name: str | None, parameters: Parameters) -> BagSource:
+    catalogue = Catalogue(bag.label, bag.types, _imu_frames(bag))
+    namespaces = {catalogue.name(namespace): namespace for namespace in catalogue.namespaces()}
+    if name and len(namespaces) > 1 and name not in namespaces:
+        raise InputError(
+            f"{bag.label} holds the vessels {', '.join(namespaces)}. Give it with no name, or with one of those"
+        )
+    if name:
+        namespaces = {name: namespaces.get(name, next(iter(namespaces.values())))}
+    settings = {vessel: parameters.settings(vessel) for vessel in namespaces}
+    topics = {vessel: catalogue.choose(space, vessel, settings[vessel].topics) for vessel, space in namespaces.items()}
+    static_topics = {vessel: catalogue.static_topics(space) for vessel, space in namespaces.items()}
+    return BagSource(bag, settings, topics, static_topics)
+
+
+def _imu_frames(bag: bags.Bag) -> dict[str, str]:
+    frames = {}
+    for topic in (topic for topic, kind in bag.types.items() if kind == cdr.IMU):
+        _, _, data = next(bag.messages([topic]), (0, topic, b""))
+        if (message := deserialize(as_ros2(bag, topic, data)[1], cdr.IMU)) is not None:
+            frames[topic] = message.header.frame_id
+    return frames

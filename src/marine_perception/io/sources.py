@@ -1,0 +1,107 @@
+"""What every kind of input offers, and how a bag offers it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from marine_perception.ingest.clouds import faulty_scan
+from marine_perception.io import cdr
+from marine_perception.io.bags import Bag
+from marine_perception.io.ros_readings import Converter
+from marine_perception.readings import Reading, Scan
+from marine_perception.settings import Settings
+
+STATIC = "tf_static"
+
+Arrival = tuple[str, int, Reading]
+"""The vessel, when the reading reached it in nanoseconds, and the reading."""
+
+
+@dataclass(frozen=True)
+class RosMessage:
+    """One input message of a vessel, serialised as ROS 2 sends it."""
+
+    vessel: str
+    arrival_ns: int
+    role: str
+    """lidar, imu, gnss or tf_static."""
+    msgtype: str
+    cdr: bytes
+
+
+class Source(ABC):
+    """One input, which holds one vessel or several."""
+
+    def __init__(self, settings: dict[str, Settings], scan_count: int) -> None:
+        self.settings, self.scan_count = settings, scan_count
+        self.topics: dict[str, dict[str, str]] = {vessel: {} for vessel in settings}
+        self.lidar_types = dict.fromkeys(settings, cdr.CLOUD)
+        self.notes: list[str] = []
+
+    @abstractmethod
+    def readings(self, static: bool) -> Iterator[Arrival]:
+        """The static transforms, or all else, in order of arrival."""
+
+    def messages(self, static: bool) -> Iterator[RosMessage]:
+        """The same as ROS messages."""
+        for vessel, arrival_ns, scan in self.readings(static):
+            assert isinstance(scan, Scan)
+            yield RosMessage(vessel, arrival_ns, "lidar", cdr.CLOUD, cdr.serialize_scan(scan))
+
+
+class BagSource(Source):
+    def __init__(
+        self,
+        bag: Bag,
+        settings: dict[str, Settings],
+        topics: dict[str, dict[str, str]],
+        static_topics: Mapping[str, list[str]],
+    ) -> None:
+        super().__init__(settings, sum(bag.counts[roles["lidar"]] for roles in topics.values()))
+        self.topics, self.notes, self._bag = topics, bag.notes, bag
+        self._converters = {vessel: Converter(own.lidar.velodyne_model) for vessel, own in settings.items()}
+        self._static_topics = static_topics
+        for vessel, roles in topics.items():
+            bag.check_one_recording(roles["lidar"])
+            if bag.types[roles["lidar"]] == cdr.PACKETS:
+                self.lidar_types[vessel] = cdr.PACKETS
+
+    def readings(self, static: bool) -> Iterator[Arrival]:
+        for message in self.messages(static):
+            decoded = deserialize(message.cdr, message.msgtype)
+            readings: list[Reading] = []
+            if decoded is not None:
+                readings = self._converters[message.vessel].convert(decoded, message.arrival_ns)
+            elif message.role == "lidar":
+                readings = [faulty_scan(message.arrival_ns, "the message is damaged", received_ns=message.arrival_ns)]
+            elif (note := f"damaged {message.role} messages of {message.vessel} were skipped") not in self.notes:
+                self.notes.append(note)
+            for reading in readings:
+                yield message.vessel, message.arrival_ns, reading
+
+    def messages(self, static: bool) -> Iterator[RosMessage]:
+        routes: dict[str, list[tuple[str, str]]] = {}
+        for vessel, roles in self.topics.items():
+            for role, topic in [(STATIC, each) for each in self._static_topics[vessel]] if static else roles.items():
+                routes.setdefault(topic, []).append((vessel, role))
+        for time_ns, topic, data in self._bag.messages(routes):
+            msgtype, serialised = as_ros2(self._bag, topic, data)
+            for vessel, role in routes[topic]:
+                yield RosMessage(vessel, time_ns, role, msgtype, serialised)
+
+
+def as_ros2(bag: Bag, topic: str, data: bytes) -> tuple[str, bytes]:
+    """The type and CDR of a recorded message; no bytes if it is too damaged to convert."""
+    try:
+        return cdr.to_cdr(data, bag.types[topic], bag.ros1)
+    except Exception:  # Generated code and NumPy fail on bad bytes in many ways.
+        return cdr.CLOUD if bag.types[topic] in cdr.LIVOX else bag.types[topic], b""
+
+
+def deserialize(data: bytes, msgtype: str) -> Any:
+    """The message, or None if it is damaged."""
+    try:
+        return cdr.typestore().deserialize_cdr(data, msgtype)
+    except Exception:  # As in `as_ros2`.
+        return None
