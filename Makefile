@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+HAS_ROS := $(BIN)/python -c "import importlib.util, sys; sys.exit(not importlib.util.find_spec('rclpy'))"
+NO_ROS := No ROS 2 here: its wheels exist for Linux x86-64 only, and no installation is sourced.
+
+.PHONY: demo test lint messages pins
+
+demo: .venv/demo.stamp
+	rm -rf out/demo
+	@if $(HAS_ROS); then set -x; $(BIN)/marine-perception launch dual_usv out:=out/demo; \
+	else echo "$(NO_ROS) Running the same stages without it."; $(BIN)/marine-perception demo --out out/demo; fi
+
+test: lint
+	$(BIN)/python -m pytest -q -rs
+
+lint: .venv/test.stamp
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+# Rewrites the .msg files from the dataclasses.
+messages: | $(BIN)/python
+	$(BIN)/python -m marine_perception.ros.schema
+
+# Needs uv. Keeps the present pins where they still fit.
+pins:
+	echo torch==2.13.0 | uv pip compile pyproject.toml --constraint - --quiet --universal --python-version 3.10 \
+		--extra ros --extra train --extra dev --no-annotate --custom-compile-command "make pins" --output-file constraints.txt
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/demo.stamp: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into .venv"
+	$(INSTALL) --editable ".[ros]"
+	touch $@
+
+.venv/test.stamp: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into .venv, with torch"
+	$(INSTALL) --editable ".[ros,train,dev]"
+	touch $@ .venv/demo.stamp

@@ -1,0 +1,5 @@
+# `make messages` writes this file from marine_perception.messages.LinkStatus.
+
+std_msgs/Header header  # The scan's stamp, and the vessel's level frame.
+# Payload sent since the link started.
+int64 sent_bytes

@@ -1,0 +1,6 @@
+# A partner, found in the vessel's own scan.
+# `make messages` writes this file from marine_perception.messages.Sighting.
+
+string vessel
+float64 x
+float64 y
