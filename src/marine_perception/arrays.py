@@ -21,6 +21,7 @@ Values = Annotated[Array, Layout(np.float32, (-1,))]
 Labels = Annotated[Array, Layout(np.int32, (-1,))]
 Boxes = Annotated[Array, Layout(np.float32, (-1, 7))]
 """Rows of centre x, y, z, length, width, height, yaw; length >= width."""
+Marks = Annotated[Array, Layout(np.float32, (-1, 4))]
 Vector2 = Annotated[Array, Layout(np.float64, (2,))]
 Vector3 = Annotated[Array, Layout(np.float64, (3,))]
 Quaternion = Annotated[Array, Layout(np.float64, (4,))]

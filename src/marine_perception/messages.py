@@ -6,7 +6,7 @@ the sensor's frame, and `reasons` says so. `stamp_ns` is always the `header.stam
 
 from dataclasses import dataclass
 
-from marine_perception.arrays import Boxes, Labels, Matrix2, Matrix3, Outline, Points, Values, Vector2
+from marine_perception.arrays import Boxes, Labels, Marks, Matrix2, Matrix3, Outline, Points, Values, Vector2, Vector3
 
 
 @dataclass(frozen=True)
@@ -32,18 +32,61 @@ class Cloud:
 
 
 @dataclass(frozen=True, eq=False)
+class FusedCloud(Cloud):
+    """The vessel's own foreground points, and those that partners have sent since its last scan."""
+
+    source: Labels
+    """Which of `Detections.vessels` saw the point; 0 is the vessel itself."""
+    age_s: Values
+    """How long before the stamp it was seen."""
+
+
+@dataclass(frozen=True, eq=False)
+class Odometry:
+    """Motion from a vessel's own IMU and GNSS. Its errors change slowly, so others can estimate them."""
+
+    epoch: int
+    """Changes when the values below lose their continuity."""
+    located: bool
+    """Whether there is a position and a velocity."""
+    latitude: float
+    longitude: float
+    """With the GNSS's jumps taken out."""
+    velocity: Vector2
+    """East and north, in m/s."""
+    gyro_yaw: float
+    """The turn that the gyros have measured, from an arbitrary start."""
+    compass_yaw: float
+    compass_sigma: float
+    tilt_sigma: float
+    position_sigma_m: float
+    slip_m2: float
+    """The sum of the squared steps by which fixes have moved the position."""
+
+
+@dataclass(frozen=True, eq=False)
 class Ego:
     """The vessel's own state at a scan, from its own sensors alone."""
 
     stamp_ns: int
     time_ns: int
     """The same instant on the vessel's clock; `stamp_ns` unless the LiDAR keeps its own."""
+    now_ns: int
+    """The vessel's clock when the scan left ingest."""
     status: str
     """ok, degraded or blind."""
     reasons: tuple[str, ...]
     returns: int
     """Valid returns in the scan, before any filter."""
+    lidar_height_m: float
+    """Above the level frame's origin."""
+    water_z_m: float
+    """The height of the water in the level frame."""
+    hull_radius_m: float
+    """How far the vessel's own hull reaches from `base_link`."""
     pose: Pose | None
+    odometry: Odometry | None
+    """Absent without an attitude."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +98,8 @@ class Segments:
     """The cluster of each point of `level_points`; -1 for none."""
     boxes: Boxes
     """Per cluster: centre x, y, z, length, width, height, yaw."""
+    marks: Marks
+    """Per cluster: x and y of its centre, allowing for the unseen side; its size; the probability that it is solid."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +119,7 @@ class Sighting:
     vessel: str
     x: float
     y: float
+    probability: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,8 +131,37 @@ class Sightings:
 
 
 @dataclass(frozen=True, eq=False)
+class Correction:
+    """What makes one vessel's odometry agree with the others'."""
+
+    epoch: int
+    """Of the odometry that it applies to."""
+    yaw_offset: float
+    """Add to `gyro_yaw`."""
+    offset_m: Vector2
+    """Add to the position: east and north."""
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """Where a partner is, in the level frame."""
+
+    vessel: str
+    x: float
+    y: float
+    yaw: float
+    covariance: Matrix3
+    """Of x, y and yaw."""
+    velocity: Vector2
+    hull_radius_m: float
+    locked: bool
+    """Whether the two views have been matched. If not, the placement rests on compasses and GNSS alone."""
+    correction: Correction
+
+
+@dataclass(frozen=True, eq=False)
 class Alignment:
-    """The vessel's corrected pose."""
+    """The vessel's corrected pose, and its partners' places."""
 
     stamp_ns: int
     pose: Pose | None
@@ -94,6 +169,12 @@ class Alignment:
     """Of roll, pitch and yaw."""
     position_covariance: Matrix2
     """Of east and north."""
+    travel: Vector3
+    """x, y and yaw of the level frame, in a frame fixed to the ground that no correction ever moves."""
+    velocity: Vector2
+    """Over ground, along the level frame's axes."""
+    correction: Correction | None
+    partners: tuple[Placement, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,12 +201,21 @@ class LinkStatus:
 
 @dataclass(frozen=True, eq=False)
 class PartnerReport:
-    """The content of one packet from a partner."""
+    """The content of one packet from a partner: either marks and sightings, or points. All in its level frame."""
 
     vessel: str
     time_ns: int
+    """When it scanned, on the receiver's clock."""
     pose: Pose
+    """As the partner has corrected it."""
+    odometry: Odometry
+    lidar_height_m: float
+    hull_radius_m: float
+    marks: Marks
+    """As in `Segments`."""
+    sightings: tuple[Sighting, ...]
     xyz: Points
+    solid: Values
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,9 +223,12 @@ class Detections:
     """The clusters of the fused view."""
 
     stamp_ns: int
+    vessels: tuple[str, ...]
+    """The vessel itself, then the partners whose points it holds."""
     labels: Labels
     """The cluster of each point of `fused_points`; -1 for none."""
-    boxes: Boxes
+    groups: Labels
+    """Per cluster: the cluster that it seems to be a part of, or itself."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,14 +12,21 @@ from dataclasses import dataclass
 from typing import Any
 
 from marine_perception import messages
+from marine_perception.fusion.paper import PaperDualView
 from marine_perception.fusion.stage import DualView
 from marine_perception.ingest.stage import Ingest
 from marine_perception.link.stage import Link
+from marine_perception.partner.paper import PaperPartnerId
 from marine_perception.partner.stage import PartnerId
+from marine_perception.segment.paper import PaperSegmentation
 from marine_perception.segment.stage import Segmentation
 from marine_perception.settings import Settings
+from marine_perception.sway.paper import PaperSwayCorrection
 from marine_perception.sway.stage import SwayCorrection
+from marine_perception.tracking.paper import PaperTracker
 from marine_perception.tracking.stage import Tracker
+
+Builder = Callable[[str, Settings], Any]
 
 TOPICS: dict[str, type] = {
     "ego": messages.Ego,
@@ -31,7 +38,7 @@ TOPICS: dict[str, type] = {
     "outbox": messages.Outbox,
     "link_status": messages.LinkStatus,
     "partner_reports": messages.PartnerReport,
-    "fused_points": messages.Cloud,
+    "fused_points": messages.FusedCloud,
     "clusters": messages.Detections,
     "obstacles": messages.Obstacles,
 }
@@ -46,46 +53,50 @@ class Stage:
     """
 
     name: str
-    build: Callable[[str, Settings], Any]
+    build: Builder
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
     side_inputs: tuple[str, ...] = ()
 
 
+def _by_method(default: Builder, paper: Builder) -> Builder:
+    return lambda vessel, settings: (paper if settings.perception.method == "paper" else default)(vessel, settings)
+
+
 INGEST = Stage("ingest", Ingest, (), ("ego", "level_points"))
 """In place of `process`, `push(reading)` and at the end `flush()` return a list of outputs, one for each scan due."""
 
-LINK = Stage("link", Link, ("ego", "sightings", "alignment", "corrected_points"), ("outbox", "link_status"))
+LINK = Stage("link", Link, ("ego", "segments", "sightings", "alignment", "corrected_points"), ("outbox", "link_status"))
 """The packets of `outbox` go to every partner, whose `receive(packet)` returns a `partner_reports` message or None."""
 
 STAGES = (
     INGEST,
-    Stage("segmentation", Segmentation, ("level_points",), ("segments",)),
+    Stage("segmentation", _by_method(Segmentation, PaperSegmentation), ("ego", "level_points"), ("segments",)),
     Stage(
         "partner_id",
-        PartnerId,
+        _by_method(PartnerId, PaperPartnerId),
         ("ego", "level_points", "segments"),
         ("sightings",),
         side_inputs=("partner_reports", "alignment"),
     ),
     Stage(
         "sway_correction",
-        SwayCorrection,
+        _by_method(SwayCorrection, PaperSwayCorrection),
         ("ego", "level_points", "segments", "sightings"),
         ("alignment", "corrected_points"),
-        side_inputs=("partner_reports",),
+        side_inputs=("partner_reports", "obstacles"),
     ),
     LINK,
     Stage(
         "dual_view",
-        DualView,
-        ("ego", "alignment", "corrected_points"),
+        _by_method(DualView, PaperDualView),
+        ("ego", "segments", "alignment", "corrected_points"),
         ("fused_points", "clusters"),
         side_inputs=("partner_reports",),
     ),
     Stage(
         "tracker",
-        Tracker,
+        _by_method(Tracker, PaperTracker),
         ("ego", "sightings", "alignment", "fused_points", "clusters"),
         ("obstacles",),
         side_inputs=("link_status",),

@@ -61,6 +61,23 @@ class Navigation:
 @dataclass(frozen=True)
 class Perception:
     method: str = setting("default", "`paper` is the dual-USV paper's method", choices=("default", "paper"))
+    headroom_m: float = setting(
+        1.0, "Free height that the vessel needs above its LiDAR; what hangs higher is no obstacle", bounds=(0, 100)
+    )
+    water_model: str = setting("", "A water classifier's ONNX file to use in place of the shipped one", path=True)
+
+
+@dataclass(frozen=True)
+class Paper:
+    """The paper does not give its DBSCAN settings."""
+
+    eps_m: float = setting(2.0, "DBSCAN's radius in the paper's method", bounds=(0.05, 50))
+    min_points: int = setting(2, "DBSCAN's MinPts in the paper's method", bounds=(1, 1000))
+
+
+@dataclass(frozen=True)
+class Link:
+    budget_kbps: float = setting(256.0, "The most payload that the vessel sends, in kbit/s", bounds=(32, 100_000))
 
 
 @dataclass(frozen=True)
@@ -79,3 +96,5 @@ class Settings:
     navigation: Navigation = Navigation()
     perception: Perception = Perception()
     partner: Partner = Partner()
+    link: Link = Link()
+    paper: Paper = Paper()
