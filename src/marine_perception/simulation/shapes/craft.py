@@ -68,6 +68,12 @@ def boat(rng: Generator) -> Shape:
     return shape.resized(length, shape.width, shape.height)
 
 
+def barge(rng: Generator) -> Shape:
+    """Long and high enough to hide a USV."""
+    parts = [hull(rng, 11.0, 3.2, 1.0), box((-0.7, 0, 0.9), (9.0, 2.0, 2.6))]
+    return assemble("boat", parts, rng.uniform(0.2, 0.7, 2))
+
+
 def kayak(rng: Generator) -> Shape:
     length, dip = rng.uniform(2.7, 5.3), rng.uniform(-0.45, 0.45)
     parts = [hull(rng, length, rng.uniform(0.55, 0.85), rng.uniform(0.14, 0.26), stern=0.08)]

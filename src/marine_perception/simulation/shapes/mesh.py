@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,21 +23,26 @@ class Shape:
     reflectivity: Array
     """Of each face: 0 to 1 for paint, more for retroreflective tape."""
 
+    @cached_property
+    def bounds(self) -> Array:
+        """The lowest and the highest corner."""
+        return np.array([self.vertices.min(axis=0), self.vertices.max(axis=0)], float)
+
     @property
     def length(self) -> float:
-        return float(np.ptp(self.vertices[:, 0]))
+        return float(self.bounds[1, 0] - self.bounds[0, 0])
 
     @property
     def width(self) -> float:
-        return float(np.ptp(self.vertices[:, 1]))
+        return float(self.bounds[1, 1] - self.bounds[0, 1])
 
     @property
     def height(self) -> float:
         """Above the waterline."""
-        return float(self.vertices[:, 2].max())
+        return float(self.bounds[1, 2])
 
     def resized(self, length: float, width: float, height: float) -> "Shape":
-        scale = np.float32([length / self.length, width / self.width, height / self.height])
+        scale = np.array([length / self.length, width / self.width, height / self.height], np.float32)
         return replace(self, vertices=self.vertices * scale)
 
 
