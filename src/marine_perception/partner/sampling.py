@@ -43,7 +43,8 @@ def _sample(xyz: Array, count: int, points: Array, valid: Array, context: Array)
     for row in range(len(points)):
         index = order[row % len(order)]
         x, y, z = xyz[0, index], side * xyz[1, index], xyz[2, index]
-        points[row] = (x, y, z, cos * x + sin * y, cos * y - sin * x, z)
+        points[row, 0], points[row, 1], points[row, 2] = x, y, z
+        points[row, 3], points[row, 4] = cos * x + sin * y, cos * y - sin * x
         valid[row] = row < len(order)
     for channel in range(5):
         low, high = points[:, channel].min(), points[:, channel].max()
@@ -77,7 +78,7 @@ def _long_axis(xyz: Array) -> float:
 
 @njit(cache=True, fastmath=True)
 def farthest_points(xyz: Array, size: int) -> Array:
-    """Indices of up to `size` of the centred (3, n) points: the outermost, then always the farthest from those taken."""
+    """Indices of up to `size` of the centred (3, n) points: the outermost, then always the farthest from all taken."""
     x, y, z = xyz[0], xyz[1], xyz[2]
     order = np.empty(min(size, len(x)), np.int64)
     gaps = np.full(len(x), 1e30, np.float32)

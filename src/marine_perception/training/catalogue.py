@@ -20,7 +20,7 @@ class Schedule:
 @dataclass(frozen=True)
 class PartnerOptions:
     nodes: int = setting(2, "Movable virtual nodes, the paper's k", bounds=(0, 8))
-    hulls: int = setting(3000, "Simulated hulls to train on, each with a look-alike", bounds=(8, 100_000))
+    families: int = setting(3000, "Simulated hulls to train on, each with three look-alikes", bounds=(20, 20_000))
 
 
 @dataclass(frozen=True)
