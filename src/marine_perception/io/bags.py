@@ -16,6 +16,7 @@ from rosbags.rosbag2.storage_mcap import McapReader
 from marine_perception.errors import InputError
 
 SUFFIXES = (".bag", ".mcap", ".db3", ".zstd")
+_MAX_OVERLAP_NS = 500_000_000
 _MCAP_MAGIC = b"\x89MCAP0\r\n"
 
 
@@ -29,12 +30,14 @@ class Bag:
         self._stack = ExitStack()
         self._readers: dict[Path, Any] = {}
         self._open_all(paths)
-        self.types: dict[str, str] = {}
-        """By topic, for the topics that have messages."""
+        connections = [connection for reader in self._readers.values() for connection in reader.connections]
         self.counts: Counter[str] = Counter()
-        for connection in (each for reader in self._readers.values() for each in reader.connections if each.msgcount):
-            self.types[_topic(connection)] = connection.msgtype
+        for connection in connections:
             self.counts[_topic(connection)] += connection.msgcount
+        self.types: dict[str, str] = {_topic(each): each.msgtype for each in connections if each.msgcount}
+        """By topic, for the topics that have messages."""
+        self.silent = {_topic(each): each.msgtype for each in connections if _topic(each) not in self.types}
+        """The same for those that have none."""
         self.ros1 = paths[0].suffix == ".bag"
 
     def close(self) -> None:
@@ -46,21 +49,14 @@ class Bag:
 
     def check_one_recording(self, topic: str) -> None:
         """Files that hold `topic` over the same time are different vessels' bags, not the parts of one."""
-        spans = sorted(
-            (*_span(reader), path.name)
-            for path, reader in self._readers.items()
-            if any(_topic(connection) == topic and connection.msgcount for connection in reader.connections)
-        )
-        for (start, end, first), (next_start, _, second) in itertools.pairwise(spans):
-            # Each part may repeat the latched messages with their first times, so starts alone prove nothing.
-            if end - next_start > (end - start) / 2 and self._first_time(topic, second) < end - 1e9:
+        firsts = {path: next(self._read(path, [topic]), (None,))[0] for path in self._readers}
+        starts = sorted((time_ns, path) for path, time_ns in firsts.items() if time_ns is not None)
+        for (_, first), (start_ns, second) in itertools.pairwise(starts):
+            if self._readers[first].end_time - start_ns > _MAX_OVERLAP_NS:
                 raise InputError(
                     f"{first} and {second} both hold {topic} over the same time, so they are not parts of one bag; "
                     "give one input for each vessel, as in alpha=BAG bravo=BAG"
                 )
-
-    def _first_time(self, topic: str, name: str) -> int:
-        return next(self._read(next(path for path in self._readers if path.name == name), [topic]))[0]
 
     def _read(self, path: Path, topics: Collection[str]) -> Iterator[tuple[int, str, bytes]]:
         reader = self._readers[path]
@@ -121,7 +117,7 @@ class _UnfinishedMcap(McapReader):
         assert self.statistics
         counts = self.statistics.channel_message_counts
         self.connections = [each._replace(msgcount=counts.get(each.id, 0)) for each in self.connections]
-        self.start_time, self.end_time = self.statistics.start_time, self.statistics.end_time
+        self.end_time = self.statistics.end_time
 
     messages = McapReader.messages_scan
 
@@ -151,7 +147,3 @@ def _remedy(path: Path) -> str:
 
 def _topic(connection: Any) -> str:
     return "/" + connection.topic.lstrip("/")
-
-
-def _span(reader: Any) -> tuple[int, int]:
-    return reader.start_time, reader.end_time

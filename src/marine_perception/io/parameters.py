@@ -102,6 +102,8 @@ def _read(path: Path) -> Iterator[_Layer]:
             values = blocks.setdefault(node, {})
             if name in values:
                 raise SettingsError(f"{name} is given twice")
+            if value is None and name in declarations() and declarations()[name].default not in (None, "", ()):
+                raise SettingsError(f"{name} has no value")
             if value is not None or not _is_heading(name):
                 values |= _anchored(checked({name: value}), path.parent)
         except SettingsError as error:

@@ -9,10 +9,13 @@ from pathlib import Path
 from marine_perception.errors import InputError
 from marine_perception.io import bags, captures, cdr, scan_files
 from marine_perception.io.parameters import Parameters, split_name
+from marine_perception.io.ros_readings import imu_sample
 from marine_perception.io.sources import Arrival, BagSource, RosMessage, Source, as_ros2, deserialize
-from marine_perception.io.topics import LONE_NAME, Catalogue
+from marine_perception.io.topics import LONE_NAME, ROLES, Catalogue
+from marine_perception.readings import ImuSample
 
 _KINDS = {"bag": bags.SUFFIXES, "capture": captures.SUFFIXES, "scans": scan_files.SUFFIXES}
+_SENSORS = {kind for kinds in ROLES.values() for kind in kinds}
 _EXPECTED = "a ROS bag (.bag, .mcap, .db3), a Velodyne capture (.pcap) or scan files (.pcd, .npy, .bin)"
 
 
@@ -121,24 +124,19 @@ def _natural_order(path: Path) -> list[int | str]:
 
 
 def _bag_source(bag: bags.Bag, name: str | None, parameters: Parameters) -> BagSource:
-    catalogue = Catalogue(bag.label, bag.types, _imu_frames(bag))
-    namespaces = {catalogue.name(namespace): namespace for namespace in catalogue.namespaces()}
-    if name and len(namespaces) > 1 and name not in namespaces:
-        raise InputError(
-            f"{bag.label} holds the vessels {', '.join(namespaces)}. Give it with no name, or with one of those"
-        )
-    if name:
-        namespaces = {name: namespaces.get(name, next(iter(namespaces.values())))}
+    catalogue = Catalogue(bag.label, bag.types, _imu_samples(bag))
+    namespaces = catalogue.select(name, parameters.settings(name or LONE_NAME).topics.lidar)
+    bag.notes += [f"{bag.label} has no message on {topic}" for topic, kind in bag.silent.items() if kind in _SENSORS]
     settings = {vessel: parameters.settings(vessel) for vessel in namespaces}
     topics = {vessel: catalogue.choose(space, vessel, settings[vessel].topics) for vessel, space in namespaces.items()}
     static_topics = {vessel: catalogue.static_topics(space) for vessel, space in namespaces.items()}
     return BagSource(bag, settings, topics, static_topics)
 
 
-def _imu_frames(bag: bags.Bag) -> dict[str, str]:
-    frames = {}
+def _imu_samples(bag: bags.Bag) -> dict[str, ImuSample]:
+    samples = {}
     for topic in (topic for topic, kind in bag.types.items() if kind == cdr.IMU):
         _, _, data = next(bag.messages([topic]), (0, topic, b""))
         if (message := deserialize(as_ros2(bag, topic, data)[1], cdr.IMU)) is not None:
-            frames[topic] = message.header.frame_id
-    return frames
+            samples[topic] = imu_sample(message)
+    return samples
