@@ -20,7 +20,7 @@ def record(folder, frames, **options):
 
 
 def test_what_is_not_known_has_no_key():
-    assert result_line(result(pose=None, partners=(Sighting("bravo", 3.30004, 21.4),))) == json.loads(
+    assert result_line(result(pose=None, partners=(Sighting("bravo", 3.30004, 21.4, 0.99),))) == json.loads(
         """{"format_version": 1, "vessel": "alpha", "stamp_ns": 1790000000000000000, "status": "ok", "points": 1200,
         "link_bytes": 80, "partners": [{"vessel": "bravo", "x": 3.3, "y": 21.4}], "obstacles": [{"id": 7, "z": 0.3,
         "class": "unknown", "score": 0.9, "x": 20, "y": 0, "yaw": 0.1, "length": 2, "width": 1, "height": 0.5}]}"""

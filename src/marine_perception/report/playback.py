@@ -112,7 +112,7 @@ class Reel:
 
 
 class Clock:
-    """Seconds of playback. Vessels' clocks may differ or jump, so only short steps are believed; order does the rest."""
+    """Seconds of playback. Vessels' clocks may differ or jump, so arrival order settles all but short steps."""
 
     def __init__(self) -> None:
         self.adjusted = False
