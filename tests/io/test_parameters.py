@@ -49,8 +49,8 @@ def test_spellings_of_one_value(file, text):
     assert repr(ranges(load_parameters([file(text)]))) == "[50.0, 50.0]"
 
 
-@pytest.mark.parametrize("text", ["", "# nothing\n", "---\n", block("# nothing")])
-def test_an_empty_file_changes_nothing(file, text):
+@pytest.mark.parametrize("text", [block("# nothing"), block("navigation.imu_world: ENU")])
+def test_files_that_change_nothing(file, text):
     assert load_parameters([file(text, encoding="utf-16")]).settings("a") == Settings()
 
 
@@ -92,6 +92,7 @@ def test_later_files_win_and_a_name_narrows_one(file):
         ("a: &a [*a]", "aliases"),
         pytest.param("[" * 5000, "nesting", id="deep"),
         pytest.param("#" * 1_000_001, "limit", id="large"),
+        ("", "is empty"),
         ("just words", "not a parameter file"),
     ],
 )

@@ -58,6 +58,14 @@ def test_no_metadata_and_no_definitions_are_needed(tmp_path):
     assert len(read(bag)[1]) == len(read(file)[1]) == 9
 
 
+def test_odd_characters_in_a_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_bag(tmp_path / "one", outing(), "sqlite3").rename("run=#3 at 100%25?")
+    assert len(read("run=#3 at 100%25?")[1]) == 9
+    with pytest.raises(SettingsError, match="no vessel name"):
+        read("boat-1=one")
+
+
 def split_bag(tmp_path, numbers):
     (tmp_path / "split").mkdir()
     for number in numbers:

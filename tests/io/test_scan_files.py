@@ -46,6 +46,11 @@ def test_a_bad_file_gets_a_cause(tmp_path, name, data, cause):
         open_recording([tmp_path / name])
 
 
+def test_a_pcd_as_an_editor_saves_it(tmp_path):
+    (tmp_path / "a.pcd").write_text("\ufeff" + PCD.format(2, "ascii") + "1  2\t3 \n  \n4 5 6", "utf-8", newline="\r\n")
+    assert read_scan(tmp_path / "a.pcd").xyz.tolist() == [[1, 2, 3], [4, 5, 6]]
+
+
 def test_a_transposed_array_is_refused(tmp_path):
     np.save(tmp_path / "a.npy", np.ones((3, 100)))
     with pytest.raises(InputError, match="shape"):

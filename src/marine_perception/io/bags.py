@@ -2,12 +2,14 @@
 
 import heapq
 import itertools
+import re
 import struct
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import yaml
 from rosbags import rosbag1, rosbag2
@@ -93,6 +95,8 @@ class Bag:
             self.notes.append(f"{path} was never closed; it is read as far as it is whole")
         else:
             reader = rosbag2.Reader(path)
+        if path.suffix == ".db3":  # rosbags puts the path into an SQLite URI as it is.
+            reader.storage.path = Path(re.sub("[%?#]", lambda found: quote(found[0]), str(path)))
         reader.open()
         self._stack.callback(reader.close)
         journal = path.with_name(f"{path.name}-wal")

@@ -54,9 +54,12 @@ class Declaration:
             raise SettingsError(f"{self.name} has {value!r} where it needs {KIND_NAMES[self.kind]}") from None
         if self.bounds and not self.bounds[0] <= typed <= self.bounds[1]:
             raise SettingsError(f"{self.name} has {value}; it must be from {self.bounds[0]:g} to {self.bounds[1]:g}")
-        if self.choices and typed not in self.choices:
-            raise SettingsError(f"{self.name} is {value!r}; it must be one of {', '.join(self.choices)}")
-        return typed
+        if not self.choices:
+            return typed
+        for choice in self.choices:
+            if choice.lower() == typed.lower():
+                return choice
+        raise SettingsError(f"{self.name} is {value!r}; it must be one of {', '.join(self.choices)}")
 
 
 def _convert(value: Any, kind: type) -> Any:

@@ -18,7 +18,7 @@ __all__ = ["Parameters", "flatten", "from_flat", "load_parameters", "split_name"
 MAX_FILE_BYTES = 1_000_000
 _MAX_DEPTH = 16
 _MARKER = "ros__parameters"
-_NAMED = re.compile(r"([A-Za-z_][A-Za-z0-9_]*)=(.*)", re.DOTALL)
+_NAMED = re.compile(r"([^/=]+)=(.*)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,14 @@ class Parameters:
 def split_name(given: str | Path) -> tuple[str | None, str]:
     """The name, if any, and the rest of `name=PATH`. A path that exists is taken whole."""
     named = _NAMED.fullmatch(given) if isinstance(given, str) and not Path(given).exists() else None
-    return (named[1], named[2]) if named else (None, str(given))
+    if not named:
+        return None, str(given)
+    if not (named[1].isascii() and named[1].isidentifier()):
+        raise SettingsError(
+            f"{given} is no file, and {named[1]!r} is no vessel name: as a ROS namespace, that has only letters, "
+            "digits and underscores, and no digit first"
+        )
+    return named[1], named[2]
 
 
 def load_parameters(sources: Sequence[str | Path] = ()) -> Parameters:
@@ -117,7 +124,7 @@ def _is_heading(name: str) -> bool:
     return not name or any(known.startswith(f"{name}.") for known in declarations())
 
 
-def _parse(path: Path) -> yaml.Node | None:
+def _parse(path: Path) -> yaml.MappingNode:
     """Values stay text until their field's type is known, so `1e-3`, `010` and `no` mean what they seem to."""
     with path.open("rb") as file:
         data = file.read(MAX_FILE_BYTES + 1)
@@ -132,16 +139,17 @@ def _parse(path: Path) -> yaml.Node | None:
         root = yaml.compose(data, yaml.BaseLoader)
     except yaml.reader.ReaderError as error:
         raise SettingsError(f"{path} is not UTF-8 text (at byte {error.position}); save it as UTF-8") from error
-    except yaml.YAMLError as error:
-        raise SettingsError(f"{path} is not valid YAML: {str(error).replace('<byte string>', path.name)}") from error
-    if root is not None and not isinstance(root, yaml.MappingNode) and _value(root) is not None:
-        raise SettingsError(f"{path} is not a parameter file: it has no `name: value` lines")
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise SettingsError(f"{path}, line {line} or just before: not valid YAML: {error.problem}") from error
+    if not isinstance(root, yaml.MappingNode):
+        raise SettingsError(f"{path} is empty or not a parameter file: it has no `name: value` lines")
     return root
 
 
-def _leaves(node: yaml.Node | None, keys: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any, int]]:
+def _leaves(node: yaml.MappingNode, keys: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any, int]]:
     """Each value with the keys that lead to it, and its line."""
-    for key, child in node.value if isinstance(node, yaml.MappingNode) else ():
+    for key, child in node.value:
         if isinstance(child, yaml.MappingNode):
             yield from _leaves(child, (*keys, str(key.value)))
         else:

@@ -1,7 +1,7 @@
 """Reads scans that are kept one to a file: .pcd, .npy and .bin."""
 
+import itertools
 import re
-import warnings
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from pathlib import Path
@@ -112,17 +112,21 @@ def _npy_fields(path: Path) -> dict[str, Array]:
 
 
 def _pcd_fields(path: Path) -> dict[str, Array]:
-    from pypcd4 import PointCloud
+    from pypcd4 import Encoding, MetaData, PointCloud
 
-    with path.open("rb") as file, warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        declared = re.search(rb"^POINTS\s+(\d+)", file.read(_PCD_HEADER_BYTES), re.MULTILINE)
-        if not declared:
-            raise InputError("it has no PCD header with a POINTS line")
-        count = int(declared[1])
-        check_point_count(count)
-        file.seek(0)
-        table = np.atleast_1d(PointCloud.from_fileobj(file).pc_data)
-    if table.size != count:
-        raise InputError(f"its header promises {count} points and it holds {table.size}")
+    with path.open("rb") as file:
+        text = re.match(rb"(?s).*?^DATA\s[^\n]*\n?", file.read(_PCD_HEADER_BYTES), re.MULTILINE)
+        if not text:
+            raise InputError("it has no PCD header that ends in a DATA line")
+        header = MetaData.parse_header([line.strip() for line in text[0].decode("utf-8-sig").splitlines()])
+        check_point_count(header.points)
+        if header.data == Encoding.ASCII and header.points:
+            file.seek(text.end())
+            # pypcd4 splits at single spaces, and many writers end each row with one.
+            table = np.loadtxt(itertools.islice(file, 2 * header.points), header.build_dtype(), ndmin=1)
+        else:
+            file.seek(0)
+            table = PointCloud.from_fileobj(file).pc_data
+    if table.size != header.points:
+        raise InputError(f"its header promises {header.points} points and it holds {table.size}")
     return _by_name(table)
