@@ -115,7 +115,7 @@ def test_fixes_are_of_the_antenna_and_as_good_as_their_grade():
 
 def test_a_bad_compass_is_thirty_degrees_off():
     good, bad = (readings(outing, ImuSample, "usv_b")[9] for outing in (outing_of(), outing_of(fault="bad_compass")))
-    assert 15 < np.degrees((Rotation.from_quat(good.quat_xyzw).inv() * Rotation.from_quat(bad.quat_xyzw)).magnitude())
+    assert np.degrees((Rotation.from_quat(good.quat_xyzw).inv() * Rotation.from_quat(bad.quat_xyzw)).magnitude()) > 15
 
 
 def test_a_wrong_clock_moves_stamps_but_not_arrivals():

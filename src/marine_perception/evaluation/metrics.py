@@ -112,7 +112,7 @@ class _Scorer:
         report_of = {thing: afloat[report] for report, thing in matched.items()}
         for index, thing in enumerate(objects):
             yield from self._object(true, thing, report_of.get(index))
-        on_shore = np.isfinite(_gaps(reports, shore)).any(axis=1)
+        on_shore = np.isfinite(_gaps(reports, shore)).sum(axis=1) > 0
         if sum(part["returns"] for part in shore) >= _SHORE_RETURNS:
             yield "shore_missed", not on_shore.any()
         for index, report in enumerate(reports):

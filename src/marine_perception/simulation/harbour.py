@@ -1,4 +1,4 @@
-"""A quay with sheds and moored boats on one side of the fleet, piles on the other, and perhaps a bridge."""
+"""A quay with sheds, pontoons and moored boats on one side of the fleet, piles on the other, and perhaps a bridge."""
 
 from collections.abc import Iterator, Sequence
 
@@ -50,7 +50,12 @@ def _moorings(rng: Generator, start: float, end: float, edge: float) -> Iterator
         shape = make_shape("boat" if rng.random() < 0.8 else "dinghy", rng)
         if along + shape.length < end:
             yield f"moored{number}", shape, along + shape.length / 2, edge - shape.width / 2 - rng.uniform(0.4, 2.5)
-        along += shape.length + 2 + rng.exponential(8)
+        along += shape.length + 2
+        if rng.random() < 0.2 and along < end:
+            pontoon = block(rng, "shore", 2.0, rng.uniform(5, 10), rng.uniform(0.3, 0.6))
+            yield f"pontoon{number}", pontoon, along + 1, edge - pontoon.width / 2
+            along += 4
+        along += rng.exponential(8)
 
 
 def _piles(rng: Generator, middle: float, across: float) -> Iterator[Placed]:

@@ -108,7 +108,7 @@ def _traffic(rng: Generator, number: int, fleet: Sequence[Body], bodies: Sequenc
         close = number < _CLOSE_ABOARD and attempt < _ATTEMPTS // 2
         reach_m = shape.width / 2 + (rng.uniform(2.5, 7) if close else rng.triangular(6, 30, 70))
         instant = int(rng.integers(np.searchsorted(times, 0.0), len(times)))
-        place = fleet[rng.integers(len(fleet))].route.xy[instant] + reach_m * unit(rng.uniform(-np.pi, np.pi))
+        place = fleet[int(rng.integers(len(fleet)))].route.xy[instant] + reach_m * unit(rng.uniform(-np.pi, np.pi))
         body = Body(f"{kind}{number}", shape, _route(rng, shape, times).through(place, instant))
         if _is_clear(body, bodies):
             return [body]

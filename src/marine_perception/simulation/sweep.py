@@ -15,6 +15,8 @@ from marine_perception.simulation.world import World
 
 _WARM_UP_S = 0.2
 _MIRROR_BRIGHTNESS = 0.3
+_STEP_M = 2.0**-8
+"""About a real sensor's resolution; as a power of two, it also lets bags compress."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +115,8 @@ class Scanner:
         rays.range_m[ray], rays.brightness[ray], rays.source[ray] = echo
         foam = ray[rays.source[ray] == Source.FOAM]
         rays.meet(*water.spray(self._rng, len(self._beams), foam, rays.range_m[foam]), Source.SPRAY)
+        for burst in water.bursts(self._rng, rays.time_s[0], rays.origins, rays.directions):
+            rays.meet(*burst, Source.SPRAY)
 
     def _mirror(self, number: int, rays: _Rays, lost: Array, candidates: dict[int, Array]) -> None:
         """Some of the rays that the water did not return bounce on, as if from the sensor's image under it."""
@@ -134,7 +138,7 @@ class Scanner:
         arrival_ns = self._world.time_ns(self._starts_s[number] + SWEEP_S + self._rng.uniform(0.002, 0.008))
         scan = Scan(
             stamp_ns=self._world.time_ns(self.stamps_s[number]) + self._rig.clock_offset_ns,
-            xyz=(self._beams[ray] * range_m[detected, None]).astype(np.float32),
+            xyz=(np.rint(self._beams[ray] * range_m[detected, None] / _STEP_M) * _STEP_M).astype(np.float32),
             intensity=intensity.astype(np.float32) if self._world.scenario.intensity else None,
             time_s=(self._offsets_s[ray] - (0.0 if self._rig.stamps_at_start else SWEEP_S)).astype(np.float32),
             ring=(ray % self._rings).astype(np.uint16),

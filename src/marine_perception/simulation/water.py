@@ -1,6 +1,6 @@
 """What the water itself returns: scattered points or a carpet, whitecaps, wakes and spray."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 
 import numpy as np
@@ -34,7 +34,7 @@ class Water:
         self._carpet, self._carpet_m = (scenario.water == "carpet") * rng.uniform(0.4, 0.97), rng.uniform(6, 16)
         self._brightness, self._foam_brightness = _log_uniform(rng, 0.015, 0.07), _log_uniform(rng, 0.05, 0.3)
         self._froth_m = rng.uniform(0.0, 0.06)
-        self._droplets = returns * _log_uniform(rng, 0.3, 4) * (0.5 + scenario.sea_state)
+        self._lone = returns * _log_uniform(rng, 0.3, 4) * (0.5 + scenario.sea_state)
         self._plumes = rng.uniform(0, 0.03) * scenario.sea_state
         self.mirroring = rng.uniform(0.02, 0.25) / (1 + scenario.sea_state) * (rng.random() < 0.6)
         """The share of rays that bounce off the water cleanly enough to show a mirror image."""
@@ -42,6 +42,8 @@ class Water:
         afloat = np.concatenate([body.route.xy for body in bodies[: len(scenario.vessels)]])
         whitecaps = _whitecaps(rng, afloat, times, returns * (0.05, 0.3, 1.0, 2.0)[scenario.sea_state])
         self._patches = np.concatenate([whitecaps, *(_wake(rng, body, times, churn) for body in bodies)])
+        rate_hz = returns * (rng.random() < 0.35) * rng.uniform(0.1, 0.5) * scenario.sea_state
+        self._bursts = np.concatenate([_bow_spray(rng, b, times, rate_hz) for b in bodies[: len(scenario.vessels)]])
 
     def echoes(
         self, rng: Generator, time_s: float, lidar_xy: Array, xy: Array, range_m: Array, grazing: Array
@@ -60,11 +62,37 @@ class Water:
 
     def spray(self, rng: Generator, rays: int, foam_rays: Array, foam_range_m: Array) -> tuple[Array, Array, Array]:
         """Rays, ranges and brightness of lone droplets anywhere, and of plumes one ring above near foam."""
-        lone = rng.integers(rays, size=rng.poisson(self._droplets * rays / 28800))
+        lone = rng.integers(rays, size=rng.poisson(self._lone * rays / 28800))
         thrown = rng.random(len(foam_rays)) < self._plumes * (foam_range_m < 25)
         ray = np.concatenate([lone, np.minimum(foam_rays[thrown] + 1, rays - 1)])
         range_m = np.concatenate([1.5 + rng.exponential(9, len(lone)), foam_range_m[thrown]])
-        return ray, range_m * rng.uniform(0.95, 1.05, len(ray)), rng.lognormal(np.log(0.035), 0.6, len(ray))
+        return ray, range_m * rng.uniform(0.95, 1.05, len(ray)), _droplets(rng, len(ray))
+
+    def bursts(
+        self, rng: Generator, time_s: float, origins: Array, directions: Array
+    ) -> Iterator[tuple[Array, Array, Array]]:
+        """Rays, ranges and brightness of the echoes from each cloud of bow spray that is in the air."""
+        birth_s, life_s = self._bursts[:, 4:6].T
+        for *centre, radius_m, _, _, density in self._bursts[(birth_s <= time_s) & (time_s < birth_s + life_s)]:
+            offset = np.array(centre) - origins
+            range_m = np.einsum("ij,ij->i", offset, directions)
+            ray = np.flatnonzero((range_m > 0) & (np.einsum("ij,ij->i", offset, offset) - range_m**2 < radius_m**2))
+            ray = ray[rng.random(len(ray)) < density]
+            yield ray, range_m[ray] + radius_m * rng.uniform(-1, 1, len(ray)), _droplets(rng, len(ray))
+
+
+def _droplets(rng: Generator, count: int) -> Array:
+    return rng.lognormal(np.log(0.035), 0.6, count)
+
+
+def _bow_spray(rng: Generator, body: Body, times: Array, rate_hz: float) -> Array:
+    """Clouds of spray off the bow, as rows of x, y, z, radius, birth, life and the share of rays that they return."""
+    when = np.flatnonzero(rng.random(len(times)) < rate_hz / RATE_HZ)
+    bearing, reach_m, z, radius_m, life_s, density = rng.uniform(
+        (-1.2, 2.0, 0.1, 0.3, 0.15, 0.1), (1.2, 5.0, 0.7, 0.65, 0.7, 0.6), (len(when), 6)
+    ).T
+    xy = body.route.xy[when] + (reach_m[:, None] + body.shape.length / 2) * unit(body.route.yaw[when] + bearing)
+    return np.column_stack([xy, z, radius_m, times[when], life_s, density])
 
 
 def _log_uniform(rng: Generator, low: float, high: float) -> float:
