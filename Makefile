@@ -7,9 +7,8 @@ NO_ROS := No ROS 2 here: its wheels exist for Linux x86-64 only, and no installa
 .PHONY: demo test lint messages pins
 
 demo: .venv/demo.stamp
-	rm -rf out/demo
-	@if $(HAS_ROS); then set -x; $(BIN)/marine-perception launch dual_usv out:=out/demo; \
-	else echo "$(NO_ROS) Running the same stages without it."; $(BIN)/marine-perception demo --out out/demo; fi
+	@if $(HAS_ROS); then set -x; $(BIN)/marine-perception launch dual_usv out:=out/demo overwrite:=true; \
+	else echo "$(NO_ROS) Running the same stages without it."; $(BIN)/marine-perception demo --out out/demo --overwrite; fi
 
 test: lint
 	$(BIN)/python -m pytest -q -rs

@@ -6,26 +6,25 @@ rclpy aborts the process on a NumPy scalar, and copies any sequence but an `arra
 import array
 import functools
 import importlib
+import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from builtin_interfaces.msg import Time
 from sensor_msgs.msg import PointCloud2, PointField
 
 from marine_perception.arrays import Array, Layout
 from marine_perception.errors import SetupError
-from marine_perception.messages import Cloud
+from marine_perception.ingest.clouds import DATATYPES, stamp_ns
 from marine_perception.ros import interfaces
-from marine_perception.ros.schema import SCALARS, STAMP, Field, fields_of
+from marine_perception.ros.schema import SCALARS, STAMP, Field, fields_of, is_cloud
 
-_POINT_TYPES = ["", "int8", "uint8", "int16", "uint16", "int32", "uint32", "float32", "float64"]
-"""By PointField's datatype code."""
+_CODES = {np.dtype(kind): code for code, kind in DATATYPES.items()}
 
 
 @functools.cache
 def ros_type(cls: type) -> Any:
-    if cls is Cloud:
+    if is_cloud(cls):
         return PointCloud2
     interfaces.load()
     built = getattr(importlib.import_module(f"{interfaces.PACKAGE}.msg"), cls.__name__, None)
@@ -38,13 +37,9 @@ def ros_type(cls: type) -> Any:
 
 
 def to_ros(message: Any, frame_id: str = "") -> Any:
-    if isinstance(message, Cloud):
-        columns = {field.name: getattr(message, field.name) for field in _point_fields()}
-        cast = {
-            f.name: np.asarray(columns[f.name], f.kind.dtype) for f in _point_fields() if columns[f.name] is not None
-        }
-        return point_cloud(message.stamp_ns, frame_id, cast)
     cls: type = type(message)
+    if is_cloud(cls):
+        return _point_cloud(message, frame_id)
     result = ros_type(cls)()
     for field, encode, _ in _plan(cls):
         value = getattr(message, field.name)
@@ -60,12 +55,12 @@ def to_ros(message: Any, frame_id: str = "") -> Any:
 
 
 def from_ros(cls: type, message: Any) -> Any:
-    if cls is Cloud:
-        return _cloud_from(message)
+    if is_cloud(cls):
+        return _cloud_from(cls, message)
     values: dict[str, Any] = {}
     for field, _, decode in _plan(cls):
         if field.name == STAMP:
-            values[STAMP] = stamp_of(message)
+            values[STAMP] = stamp_ns(message.header.stamp)
         elif field.optional and not getattr(message, f"has_{field.name}"):
             values[field.name] = None
         else:
@@ -99,50 +94,57 @@ def _sequence(value: Array, layout: Layout) -> Any:
     return array.array({"l": "q", "L": "Q"}.get(flat.dtype.char, flat.dtype.char), flat.tobytes())
 
 
-def set_header(message: Any, stamp_ns: int, frame_id: str) -> None:
-    seconds, nanoseconds = divmod(int(stamp_ns), 1_000_000_000)
-    message.header.stamp = Time(sec=seconds, nanosec=nanoseconds)
+def set_header(message: Any, time_ns: int, frame_id: str) -> None:
+    stamp = message.header.stamp
+    stamp.sec, stamp.nanosec = divmod(int(time_ns), 1_000_000_000)
     message.header.frame_id = frame_id
 
 
-def stamp_of(message: Any) -> int:
-    return message.header.stamp.sec * 1_000_000_000 + message.header.stamp.nanosec
-
-
-def point_cloud(stamp_ns: int, frame_id: str, columns: dict[str, Array]) -> PointCloud2:
-    """A packed cloud. The column `xyz` becomes the fields x, y and z; each other one keeps its name."""
-    split = dict(zip("xyz", columns["xyz"].T, strict=True)) | {n: c for n, c in columns.items() if n != "xyz"}
-    split = {name: column.view(np.uint8) if column.dtype == bool else column for name, column in split.items()}
-    points = np.empty(len(split["x"]), [(name, column.dtype, column.shape[1:]) for name, column in split.items()])
-    cloud = PointCloud2(height=1, width=len(points), point_step=points.itemsize, row_step=points.nbytes, is_dense=True)
-    offset = 0
-    for name, column in split.items():
-        points[name] = column
-        size, datatype = points.dtype[name].itemsize, _POINT_TYPES.index(column.dtype.name)
-        cloud.fields.append(PointField(name=name, offset=offset, datatype=datatype, count=size // column.itemsize))
-        offset += size
-    cloud.data = array.array("B", points.tobytes())
-    set_header(cloud, stamp_ns, frame_id)
-    return cloud
-
-
 @functools.cache
-def _point_fields() -> list[Field]:
-    fields = [field for field in fields_of(Cloud) if field.name != STAMP]
+def _point_fields(cls: type) -> list[Field]:
+    fields = [field for field in fields_of(cls) if field.name != STAMP]
     if not all(isinstance(field.kind, Layout) and field.kind.shape[0] == -1 for field in fields):
-        raise TypeError("a PointCloud2 holds only a stamp and arrays with a row for each point")
+        raise TypeError(f"{cls.__name__}: a PointCloud2 holds only a stamp and arrays with a row for each point")
     return fields
 
 
-def _cloud_from(message: PointCloud2) -> Cloud:
-    """Reads only what `point_cloud` wrote; sensors' clouds go through `ingest.clouds`."""
-    points = np.frombuffer(message.data, [(f.name, _POINT_TYPES[f.datatype], (f.count,)) for f in message.fields])
+def _point_cloud(cloud: Any, frame_id: str) -> PointCloud2:
+    """`xyz` becomes the fields x, y and z; each other array keeps its name, and one that is None is left out."""
+    columns = {}
+    for field in _point_fields(cloud.__class__):
+        if (values := getattr(cloud, field.name)) is not None:
+            values = np.asarray(values, np.uint8 if field.kind.dtype is np.bool_ else field.kind.dtype)
+            columns |= dict(zip("xyz", values.T, strict=True)) if field.name == "xyz" else {field.name: values}
+    points = np.empty(len(cloud.xyz), [(name, values.dtype, values.shape[1:]) for name, values in columns.items()])
+    for name, values in columns.items():
+        points[name] = values
+    message = PointCloud2(height=1, width=len(points), point_step=points.itemsize, row_step=points.nbytes)
+    message.fields, message.data = _described(points.dtype), array.array("B", points.tobytes())
+    set_header(message, cloud.stamp_ns, frame_id)
+    return message
+
+
+@functools.cache
+def _described(point: Any) -> list[PointField]:
+    return [
+        PointField(name=name, offset=offset, datatype=_CODES[kind.base], count=math.prod(kind.shape))
+        for name, (kind, offset) in point.fields.items()
+    ]
+
+
+def _cloud_from(cls: type, message: PointCloud2) -> Any:
+    """Reads only what `_point_cloud` wrote; sensors' clouds go through `ingest.clouds`."""
+    points = np.frombuffer(message.data, [(f.name, DATATYPES[f.datatype], (f.count,)) for f in message.fields])
     columns: dict[str, Any] = {"xyz": np.hstack([points[axis] for axis in "xyz"])}
-    present = {field.name for field in message.fields}
-    for field in _point_fields():
-        if field.name in present:
-            shape = (len(points), *field.kind.shape[1:])
-            columns[field.name] = points[field.name].astype(field.kind.dtype).reshape(shape)
-        else:
-            columns.setdefault(field.name, None)
-    return Cloud(stamp_ns=stamp_of(message), **columns)
+    for field in _point_fields(cls):
+        if field.name in (points.dtype.names or ()):
+            columns[field.name] = points[field.name].astype(field.kind.dtype).reshape(field.kind.shape)
+        columns.setdefault(field.name, None)
+    return cls(stamp_ns=stamp_ns(message.header.stamp), **columns)
+
+
+def named_type(msgtype: str) -> Any:
+    """The rclpy class of a name such as `sensor_msgs/msg/Imu`."""
+    interfaces.load()
+    package, _, name = msgtype.split("/")
+    return getattr(importlib.import_module(f"{package}.msg"), name)

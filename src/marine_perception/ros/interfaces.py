@@ -1,4 +1,4 @@
-"""Makes the message packages importable. Those that no sourced workspace provides are built once, into the user's cache."""
+"""Makes the message packages importable. What no sourced workspace provides is built once, into the cache."""
 
 import ctypes
 import fcntl
@@ -113,5 +113,5 @@ def _cmake(arguments: list[str], log: Path) -> None:
     with log.open("a") as output:
         if not cmake or subprocess.call([cmake, *arguments], env=environment, stdout=output, stderr=output):
             raise SetupError(
-                f"cannot build the ROS messages, which takes CMake, make, a C++ compiler and Python's headers; see {log}"
+                f"cannot build the ROS messages, which needs CMake, make, C++ and Python's headers; see {log}"
             )

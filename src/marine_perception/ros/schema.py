@@ -55,10 +55,15 @@ def _field(cls: type, name: str, hint: Any) -> Field:
     return Field(name, kind, repeated, optional)
 
 
+def is_cloud(cls: type) -> bool:
+    """Whether it travels as a PointCloud2."""
+    return issubclass(cls, messages.Cloud)
+
+
 def message_classes() -> list[type]:
     """The dataclasses that have a .msg file of their own."""
     found = [cls for module in (messages, signals) for _, cls in inspect.getmembers(module, inspect.isclass)]
-    return [cls for cls in found if dataclasses.is_dataclass(cls) and cls not in (messages.Cloud, Layout)]
+    return [cls for cls in found if dataclasses.is_dataclass(cls) and not is_cloud(cls)]
 
 
 def definition(cls: type) -> str:
@@ -84,7 +89,7 @@ def _declaration(field: Field) -> Iterator[str]:
         rows = f"  # {' x '.join('N' if n < 0 else str(n) for n in shape)}, row by row." if len(shape) > 1 else ""
         yield f"{element}[{'' if -1 in shape else math.prod(shape)}] {field.name}{rows}"
     else:
-        name = "sensor_msgs/PointCloud2" if field.kind is messages.Cloud else field.kind.__name__
+        name = "sensor_msgs/PointCloud2" if is_cloud(field.kind) else field.kind.__name__
         yield f"{SCALARS.get(field.kind, name)}{'[]' * field.repeated} {field.name}"
     if field.optional:
         yield f"bool has_{field.name}"

@@ -20,14 +20,12 @@ class Timing:
 
 @dataclass(frozen=True)
 class Cue:
-    """The recorded order of the sensor messages that a replay has just published. DDS keeps order within a topic only."""
+    """The recorded order of the messages that a replay has just published; DDS keeps order within a topic only."""
 
     sensors: tuple[str, ...]
-    """For each message: lidar, imu, gnss or transforms. Only the last can be lidar."""
-    received_ns: int | None = None
-    """When that scan reached the recording vessel's computer."""
-    fault: str = ""
-    """Why that scan could not be read from the recording."""
+    """For each message: lidar, imu, gnss or tf_static. Only the last can be lidar."""
+    arrival_ns: int
+    """When the last of them was recorded."""
     last: bool = False
     """The recording has ended."""
 

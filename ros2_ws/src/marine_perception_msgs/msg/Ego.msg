@@ -4,10 +4,21 @@
 std_msgs/Header header  # The scan's stamp, and the vessel's level frame.
 # The same instant on the vessel's clock; `stamp_ns` unless the LiDAR keeps its own.
 int64 time_ns
+# The vessel's clock when the scan left ingest.
+int64 now_ns
 # ok, degraded or blind.
 string status
 string[] reasons
 # Valid returns in the scan, before any filter.
 int64 returns
+# Above the level frame's origin.
+float64 lidar_height_m
+# The height of the water in the level frame.
+float64 water_z_m
+# How far the vessel's own hull reaches from `base_link`.
+float64 hull_radius_m
 Pose pose
 bool has_pose
+# Absent without an attitude.
+Odometry odometry
+bool has_odometry

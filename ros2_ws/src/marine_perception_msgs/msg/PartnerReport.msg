@@ -1,7 +1,16 @@
-# The content of one packet from a partner.
+# The content of one packet from a partner: either marks and sightings, or points. All in its level frame.
 # `make messages` writes this file from marine_perception.messages.PartnerReport.
 
 string vessel
+# When it scanned, on the receiver's clock.
 int64 time_ns
+# As the partner has corrected it.
 Pose pose
+Odometry odometry
+float64 lidar_height_m
+float64 hull_radius_m
+# As in `Segments`.
+float32[] marks  # N x 4, row by row.
+Sighting[] sightings
 float32[] xyz  # N x 3, row by row.
+float32[] solid

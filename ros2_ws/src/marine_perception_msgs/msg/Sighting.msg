@@ -4,3 +4,4 @@
 string vessel
 float64 x
 float64 y
+float64 probability

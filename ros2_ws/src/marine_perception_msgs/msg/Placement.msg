@@ -1,0 +1,14 @@
+# Where a partner is, in the level frame.
+# `make messages` writes this file from marine_perception.messages.Placement.
+
+string vessel
+float64 x
+float64 y
+float64 yaw
+# Of x, y and yaw.
+float64[9] covariance  # 3 x 3, row by row.
+float64[2] velocity
+float64 hull_radius_m
+# Whether the two views have been matched. If not, the placement rests on compasses and GNSS alone.
+bool locked
+Correction correction

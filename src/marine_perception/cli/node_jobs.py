@@ -1,0 +1,151 @@
+"""What each executable of the ROS graph does. What needs rclpy is imported only once the messages are loaded."""
+
+import argparse
+import json
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from marine_perception.cli.run import SETTINGS
+from marine_perception.errors import InputError, MarinePerceptionError
+from marine_perception.evaluation.metrics import score
+from marine_perception.evaluation.tables import figure_table
+from marine_perception.evaluation.truth_file import read_truth
+from marine_perception.fleet import Frame, Vessel
+from marine_perception.io.parameters import Parameters, load_parameters, split_name, write_settings
+from marine_perception.io.recording import Recording, open_recording
+from marine_perception.io.results import REPORT, RESULTS, Recorder, result_line
+from marine_perception.io.scan_files import BIN_FORMATS
+from marine_perception.io.topics import LONE_NAME
+from marine_perception.pipeline import LINK, STAGES
+from marine_perception.resources import resource
+from marine_perception.ros import interfaces, network
+from marine_perception.ros.warm_up import DEMO_BAG, DEMO_TRUTH, warm_up
+from marine_perception.settings import Settings
+
+OnInterrupt = Callable[[Callable[[], None]], None]
+
+
+def execute(args: argparse.Namespace, on_interrupt: OnInterrupt) -> None:
+    if args.executable == "survey":
+        print(json.dumps(_survey(args)))
+        return
+    network.confine(always=bool(args.replayed or args.demo or args.bag) or args.executable == LINK.name)
+    interfaces.load()
+    parameters = load_parameters(args.params)
+    job = {"replay": _replay, "recorder": _record}.get(args.executable, _run_stages)
+    job(args, parameters, on_interrupt)
+
+
+def _survey(args: argparse.Namespace) -> dict[str, object]:
+    """What a launch must know before it starts anything, or the mistake that would make its nodes fail."""
+    try:
+        parameters = load_parameters(args.params)
+        if args.demo or args.bag:
+            with _open(args, parameters) as recording:
+                settings = recording.settings
+        else:
+            settings = _live_settings(args, parameters)
+        _recorder(args)
+        for vessel, own in settings.items():
+            Vessel(vessel, own)
+        interfaces.load()
+    except (MarinePerceptionError, OSError) as error:
+        return {"error": str(error).replace("--overwrite", "overwrite:=true").replace("--format ", "format:=")}
+    return {"vessels": list(settings), "stages": [stage.name for stage in STAGES]}
+
+
+def _live_settings(args: argparse.Namespace, parameters: Parameters) -> dict[str, Settings]:
+    vessel = args.vessel or LONE_NAME
+    if not any(layer.vessel == vessel for layer in parameters.layers):
+        parameters.check_vessels([vessel])  # A fleet's file may name the others too, but not only them.
+    return {vessel: parameters.settings(vessel)}
+
+
+def _open(args: argparse.Namespace, parameters: Parameters) -> Recording:
+    if args.format and args.format not in BIN_FORMATS:
+        raise InputError(f"format:={args.format} is not one of {', '.join(BIN_FORMATS)}")
+    inputs = [f"{args.vessel}={each}" if args.vessel and not split_name(each)[0] else each for each in args.bag]
+    return open_recording([resource(DEMO_BAG)] if args.demo else inputs, parameters, args.format)
+
+
+def _recorder(args: argparse.Namespace) -> Recorder | None:
+    if not args.out:
+        return None
+    recorder, settings = Recorder(args.out, args.overwrite), Path(args.out) / SETTINGS
+    if settings.exists() and not args.overwrite:
+        raise InputError(f"{settings} exists; choose another folder, or ask to overwrite it (--overwrite)")
+    return recorder
+
+
+@contextmanager
+def _results(args: argparse.Namespace, settings: Mapping[str, Settings]) -> Iterator[Callable[[Frame], None]]:
+    """Gives the function that keeps a frame in the folder `--out`, if there is one."""
+    recorder, started = _recorder(args), False
+
+    def keep(frame: Frame) -> None:
+        nonlocal started
+        if recorder:
+            recorder.add(frame)
+            if not started:
+                started = True
+                stack.enter_context(recorder)  # No sooner: a launch stopped early leaves earlier results alone.
+                write_settings(Path(args.out) / SETTINGS, settings)
+
+    with ExitStack() as stack:
+        yield keep
+    if started:
+        print(f"Results: {Path(args.out) / RESULTS}\nReport:  {Path(args.out) / REPORT}")
+
+
+def _run_stages(args: argparse.Namespace, parameters: Parameters, on_interrupt: OnInterrupt) -> None:
+    from marine_perception.ros.jobs import add_stages
+    from marine_perception.ros.session import Session
+    from marine_perception.ros.stage_node import Berth
+
+    berth = Berth(args.vessel or LONE_NAME, parameters, args.recorded, tuple(args.replayed), args.fleet_domain)
+    warm_up(parameters.settings(berth.vessel))
+    with Session(args.ros_arguments, args.parent) as session:
+        on_interrupt(session.stop)
+        add_stages(session, args.executable, berth)
+        session.run()
+
+
+def _record(args: argparse.Namespace, parameters: Parameters, on_interrupt: OnInterrupt) -> None:
+    from marine_perception.ros.recorder_node import RecorderNode
+    from marine_perception.ros.session import Session
+
+    settings = _live_settings(args, parameters)
+    with _results(args, settings) as keep, Session(args.ros_arguments, args.parent) as session:
+        on_interrupt(session.stop)
+        RecorderNode(session, dict.fromkeys(settings, ""), keep)
+        session.run()
+
+
+def _replay(args: argparse.Namespace, parameters: Parameters, on_interrupt: OnInterrupt) -> None:
+    from marine_perception.ros.recorder_node import RecorderNode
+    from marine_perception.ros.replay_node import ReplayNode
+    from marine_perception.ros.session import Session
+
+    def take(frame: Frame) -> None:
+        keep(frame)
+        player.answered(frame.vessel)
+        if args.demo:
+            lines.append(result_line(frame.result))
+
+    lines: list[dict[str, object]] = []
+    with (
+        _open(args, parameters) as recording,
+        _results(args, recording.settings) as keep,
+        Session(args.ros_arguments, args.parent) as session,
+    ):
+        on_interrupt(session.stop)
+        RecorderNode(session, {vessel: f"/{vessel}/" for vessel in recording.vessels}, take)
+        player = ReplayNode(session, recording, args.rate)
+        session.run()
+        for note in recording.notes:
+            print(f"warning: {note}", file=sys.stderr)
+        if args.demo and player.finished:
+            print("The demo scene is simulated. Its score:")
+            print(figure_table(score(read_truth(resource(DEMO_TRUTH)), lines)))

@@ -1,0 +1,56 @@
+"""The ingest stage as a node: what it does whether its input is live or replayed."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.qos import QoSProfile
+
+from marine_perception.io.ros_readings import Converter
+from marine_perception.pipeline import INGEST, STAGES
+from marine_perception.readings import Reading
+from marine_perception.ros.convert import named_type
+from marine_perception.ros.session import LATCHED, Session
+from marine_perception.ros.signals import Ready
+from marine_perception.ros.stage_node import Berth, StageNode
+
+
+class IngestNode(StageNode):
+    """It subscribes to the sensors only once every stage is ready, so that no scan enters a graph with a gap in it."""
+
+    def __init__(self, session: Session, berth: Berth) -> None:
+        super().__init__(session, INGEST, berth)
+        self.converter = Converter(self.settings.lidar.velodyne_model)
+        self.scans = 0
+        self._seconds = 0.0
+        self._awaited = {stage.name for stage in STAGES}
+        self.listen(Ready, "ready", self._count_ready, LATCHED)
+
+    def _count_ready(self, ready: Ready) -> None:
+        if self._awaited == {ready.stage}:
+            self.open_sensors()
+            self.get_logger().info("Ready")
+        self._awaited.discard(ready.stage)
+
+    def open_sensors(self) -> None:
+        raise NotImplementedError
+
+    def listen_raw(self, msgtype: str, topic: str, callback: Callable[[str, bytes], None], qos: QoSProfile) -> Any:
+        def deliver(data: bytes) -> None:
+            self.session.guarded(callback, msgtype, data)
+
+        return self.create_subscription(named_type(msgtype), topic, deliver, qos, raw=True)
+
+    def push(self, reading: Reading) -> None:
+        start = time.perf_counter()
+        due = self.worker.push(reading)
+        self._seconds += time.perf_counter() - start
+        self._pass_on(due)
+
+    def flush(self) -> None:
+        self._pass_on(self.worker.flush())
+
+    def _pass_on(self, due: list[tuple[Any, ...]]) -> None:
+        for outputs in due:
+            self.emit(outputs, self._seconds)
+            self.scans, self._seconds = self.scans + 1, 0.0

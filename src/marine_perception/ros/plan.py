@@ -1,0 +1,130 @@
+"""Which processes a launch starts. `ros2 launch` and `marine-perception launch` both follow this.
+
+`ros2` runs on the system's Python, which may lack our dependencies. So this module and those it imports need only the
+standard library, and what takes more is asked of the nodes' Python.
+"""
+
+import json
+import logging
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from marine_perception.errors import MarinePerceptionError, SettingsError, SetupError
+from marine_perception.resources import resource
+from marine_perception.ros import network
+from marine_perception.ros.arguments import Arguments
+
+NODE_MODULE = "marine_perception.cli.node"
+RVIZ = "rviz2"
+_RVIZ_VESSELS = ("usv_a", "usv_b")
+_RVIZ_TOPICS = ("corrected_points", "markers")
+
+
+@dataclass(frozen=True)
+class Process:
+    executable: str
+    """One of our executables, or RVIZ."""
+    label: str
+    arguments: tuple[str, ...]
+    environment: dict[str, str]
+    ends_launch: bool = False
+    """Its normal exit ends the launch; that of any other node is a failure."""
+
+
+def plan(launch: str, given: Arguments, python: str) -> list[Process]:
+    """Checks the input and the parameters, builds the messages if need be, and claims the DDS domains."""
+    if given.rviz and not shutil.which(RVIZ):
+        raise SetupError("rviz:=true needs rviz2, which the ROS wheels lack; report.html shows the same run")
+    demo = launch == "dual_usv" and not given.bag
+    job = _options(
+        bag=given.bag, params=given.params, format=given.format, out=given.out, overwrite=given.overwrite, demo=demo
+    )
+    job += _options(vessel=given.namespace.replace("/", "_"))
+    survey = _survey(python, job)
+    vessels, replayed = survey["vessels"], demo or bool(given.bag)
+    domain, fleet_domain = _domains(given, replayed)
+    environment = {"ROS_DOMAIN_ID": str(domain)}
+    shared = _options(parent=os.getpid(), fleet_domain=fleet_domain, replayed=vessels if replayed else ())
+    namespaces = {vessel: f"/{vessel if replayed else given.namespace}" for vessel in vessels}
+    own = _options(params=given.params, recorded=replayed or bool(given.out))
+    processes = [
+        Process(name, f"{vessel}.{name}", (*shared, *own, *_place(vessel, namespace)), environment)
+        for vessel, namespace in namespaces.items()
+        for name in (["vessel", "link"] if given.composed else survey["stages"])
+    ]
+    if replayed:
+        processes.append(Process("replay", "replay", (*shared, *job, f"--rate={given.rate}"), environment, True))
+    elif given.out:
+        place = _place(*next(iter(namespaces.items())))
+        processes.append(Process("recorder", "recorder", (*shared, *job, *place), environment))
+    if given.rviz:
+        local = network.local_environment() if replayed or not os.environ.get(network.PROFILE) else {}
+        processes.append(Process(RVIZ, RVIZ, tuple(rviz_arguments(namespaces)), environment | local))
+    return processes
+
+
+def _options(**values: Any) -> tuple[str, ...]:
+    """As `--name=value` words, which no shell and no YAML parser reads."""
+    words = []
+    for name, value in values.items():
+        flag = "--" + name.replace("_", "-")
+        if isinstance(value, bool):
+            words += [flag] * value
+        else:
+            words += [
+                f"{flag}={each}" for each in (value if isinstance(value, tuple | list) else [value]) if each != ""
+            ]
+    return tuple(words)
+
+
+def _place(vessel: str, namespace: str) -> tuple[str, ...]:
+    return f"--vessel={vessel}", "--ros-args", "--remap", f"__ns:={namespace}", "--"
+
+
+def _survey(python: str, job: Sequence[str]) -> dict[str, Any]:
+    done = subprocess.run([python, "-m", NODE_MODULE, "survey", *job], stdout=subprocess.PIPE, text=True)
+    if done.returncode or not done.stdout:
+        raise SetupError(f"{python} could not check the launch; does it have marine-perception's dependencies?")
+    survey = json.loads(done.stdout.splitlines()[-1])
+    if "error" in survey:
+        raise MarinePerceptionError(survey["error"])
+    return survey
+
+
+def _domains(given: Arguments, replayed: bool) -> tuple[int, int]:
+    """The vessels' domain and the fleet's. A replay gives way to any other launch, and has a fleet to itself."""
+    wanted = network.own_domain()
+    if replayed:
+        domain = network.claim_free([wanted])
+        if domain != wanted:
+            logging.getLogger(__name__).warning(
+                "Another launch is on domain %d; using ROS_DOMAIN_ID=%d", wanted, domain
+            )
+        return domain, network.claim_free()
+    if wanted == given.fleet_domain:
+        raise SettingsError(f"ROS_DOMAIN_ID and fleet_domain:= are both {wanted}; the link needs a domain of its own")
+    network.claim(wanted)
+    network.claim(given.fleet_domain)
+    return wanted, given.fleet_domain
+
+
+def rviz_arguments(namespaces: dict[str, str]) -> Iterator[str]:
+    """The configuration names the demo's vessels; the first two of this launch take their places."""
+    yield from ("-d", str(resource("launch/fleet.rviz")), "-f", f"{next(iter(namespaces))}/map", "--ros-args")
+    for shown, namespace in zip(_RVIZ_VESSELS, namespaces.values(), strict=False):
+        for topic in _RVIZ_TOPICS:
+            yield from ("--remap", f"/{shown}/{topic}:={namespace.rstrip('/')}/{topic}")
+
+
+def verdict(process: Process, status: int) -> str | None:
+    """What the exit of `process` means while the launch runs: None to go on, "" to end well, else why it failed."""
+    if process.executable == RVIZ:
+        return None
+    if status == 0 and process.ends_launch:
+        return ""
+    how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
+    return f"{process.label} {how}, so the launch has stopped"

@@ -1,0 +1,80 @@
+"""The life of one process of the graph, and what all its nodes have in common."""
+
+import os
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.signals import SignalHandlerOptions
+from rclpy.task import Future
+
+from marine_perception.errors import MarinePerceptionError
+from marine_perception.ros.convert import from_ros, ros_type
+from marine_perception.ros.join import DEPTH
+
+try:
+    from rclpy.experimental import EventsExecutor as Executor
+except ImportError:  # Humble, and Jazzy before 2025.
+    Executor = SingleThreadedExecutor
+
+RELIABLE = QoSProfile(depth=DEPTH)
+LATCHED = QoSProfile(depth=DEPTH, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+POLL_S = 0.1
+
+
+class Session(ExitStack):
+    """Owns rclpy and the nodes. It ends on `stop`, on a failure, or when the process `parent` is gone."""
+
+    def __init__(self, ros_arguments: list[str] | None = None, parent: int | None = None) -> None:
+        super().__init__()
+        rclpy.init(args=ros_arguments or [], signal_handler_options=SignalHandlerOptions.NO)
+        self.callback(rclpy.shutdown)
+        self.executor = Executor()
+        self.running = True
+        self._parent = parent
+        self._error: BaseException | None = None
+
+    def stop(self, error: BaseException | None = None) -> None:
+        """Safe in a signal handler, and on any thread."""
+        self._error, self.running = self._error or error, False
+
+    def spin(self, seconds: float = POLL_S) -> None:
+        self.executor.spin_until_future_complete(Future(), seconds)
+        if self._error:
+            raise self._error
+
+    def run(self) -> None:
+        while self.running and self._parent in (None, os.getppid()):
+            self.spin()
+
+    def guarded(self, callback: Callable[..., None], *arguments: Any) -> None:
+        """The executor would print a traceback for a failure that the user can mend."""
+        try:
+            if self.running:
+                callback(*arguments)
+        except (MarinePerceptionError, OSError) as error:
+            self.stop(error)
+
+
+class SessionNode(Node):
+    """A node that speaks in dataclasses."""
+
+    def __init__(self, session: Session, name: str, **options: Any) -> None:
+        super().__init__(name, **options)
+        self.session = session
+        session.executor.add_node(self)
+        session.callback(self.destroy_node)
+        session.callback(session.executor.remove_node, self)
+
+    def listen(self, cls: type, topic: str, callback: Callable[[Any], None], qos: QoSProfile = RELIABLE) -> None:
+        def deliver(message: Any) -> None:
+            self.session.guarded(callback, from_ros(cls, message))
+
+        self.create_subscription(ros_type(cls), topic, deliver, qos)
+
+    def every(self, seconds: float, callback: Callable[[], None]) -> Any:
+        return self.create_timer(seconds, lambda: self.session.guarded(callback))

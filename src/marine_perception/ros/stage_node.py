@@ -1,0 +1,119 @@
+"""Any stage of the pipeline as a ROS node."""
+
+import functools
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from rcl_interfaces.msg import ParameterDescriptor
+
+from marine_perception.io.flat_settings import declarations
+from marine_perception.io.parameters import Parameters, flatten
+from marine_perception.pipeline import STAGES, TOPICS, Stage
+from marine_perception.ros.convert import ros_type, to_ros
+from marine_perception.ros.display import Display, level_frame
+from marine_perception.ros.join import Join
+from marine_perception.ros.session import LATCHED, POLL_S, RELIABLE, Session, SessionNode
+from marine_perception.ros.signals import Ready, Timing
+from marine_perception.settings import Settings
+
+RECORDER = "recorder"
+RESULTS = "obstacles"
+
+
+@dataclass(frozen=True)
+class Berth:
+    """Where a vessel's nodes run."""
+
+    vessel: str
+    parameters: Parameters = field(default_factory=Parameters)
+    recorded: bool = False
+    """A recorder must hear every message."""
+    replayed: tuple[str, ...] = ()
+    """All vessels of the replay that feeds this one; none when the input is live."""
+    fleet_domain: int = 0
+
+
+def timing_topic(stage: Stage) -> str:
+    return f"{stage.name}/timing"
+
+
+def recorded_topics(stage: Stage) -> dict[str, type]:
+    """The topics on which the stage answers each scan, and their types."""
+    return {topic: TOPICS[topic] for topic in stage.outputs} | {timing_topic(stage): Timing}
+
+
+class StageNode(SessionNode):
+    """Joins the stage's inputs by stamp, and publishes what it makes of them."""
+
+    def __init__(self, session: Session, stage: Stage, berth: Berth) -> None:
+        super().__init__(session, stage.name, automatically_declare_parameters_from_overrides=True)
+        self.stage, self.berth = stage, berth
+        self.settings = self._declare_settings()
+        self.worker = stage.build(berth.vessel, self.settings)
+        self._join = Join(stage.inputs)
+        self._outlets: dict[str, Any] = {}
+        self._audience: dict[str, set[str]] = {}
+        for topic, cls in recorded_topics(stage).items():
+            self.offer(cls, topic, also={RECORDER} if berth.recorded else ())
+        for topic in stage.inputs:
+            self.listen(TOPICS[topic], topic, functools.partial(self.take, topic))
+        for topic in stage.side_inputs:
+            self.listen(TOPICS[topic], topic, self.notice)
+        self._display = Display(self, berth.vessel) if RESULTS in stage.outputs else None
+        self._ready = self.create_publisher(ros_type(Ready), "ready", LATCHED)
+        self._readiness = self.every(POLL_S, self._report_ready)
+
+    def _declare_settings(self) -> Settings:
+        """Lays ROS overrides on the parameter files, and shows the result as read-only parameters."""
+        given = {name: each.value for name, each in self.get_parameters_by_prefix("").items()}
+        given.pop("start_type_description_service", None)
+        settings = self.berth.parameters.override(given).settings(self.berth.vessel)
+        for name in given.keys() & declarations().keys():
+            self.undeclare_parameter(name)
+        for name, value in flatten(settings).items():
+            descriptor = ParameterDescriptor(description=declarations()[name].meaning, read_only=True)
+            self.declare_parameter(name, value, descriptor, ignore_override=True)
+        return settings
+
+    def offer(self, cls: type, topic: str, also: Iterable[str] = ()) -> None:
+        """The topic is for the stages that read it, and for the nodes named in `also`."""
+        self._outlets[topic] = self.create_publisher(ros_type(cls), topic, RELIABLE)
+        readers = {stage.name for stage in STAGES if topic in (*stage.inputs, *stage.side_inputs)}
+        self._audience[topic] = readers.union(also)
+
+    def send(self, topic: str, message: Any) -> None:
+        outlet = self._outlets[topic]
+        if self._audience[topic] or outlet.get_subscription_count():
+            outlet.publish(to_ros(message, level_frame(self.berth.vessel)))
+
+    def take(self, topic: str, message: Any) -> None:
+        if scan := self._join.add(topic, message):
+            start = time.perf_counter()
+            outputs = self.worker.process(*(scan[name] for name in self.stage.inputs))
+            self.emit(outputs, time.perf_counter() - start)
+
+    def notice(self, message: Any) -> None:
+        self.worker.notice(message)
+
+    def emit(self, outputs: tuple[Any, ...], seconds: float) -> None:
+        for topic, message in zip(self.stage.outputs, outputs, strict=True):
+            self.send(topic, message)
+            if topic == RESULTS and self._display:
+                self._display.show(message)
+        self.send(timing_topic(self.stage), Timing(outputs[0].stamp_ns, seconds))
+
+    def is_heard(self) -> bool:
+        """Whether every node that needs our outputs would get them. DDS keeps nothing for a reader yet to be found."""
+        for topic, audience in self._audience.items():
+            outlet = self._outlets[topic]
+            found = {info.node_name for info in self.get_subscriptions_info_by_topic(outlet.topic_name)}
+            if not audience <= found or outlet.get_subscription_count() < len(audience):
+                return False
+        return True
+
+    def _report_ready(self) -> None:
+        if self.is_heard():
+            self._readiness.cancel()
+            self._ready.publish(to_ros(Ready(self.stage.name)))
