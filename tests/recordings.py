@@ -10,19 +10,12 @@ from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from marine_perception.io import cdr
+from marine_perception.io.cdr import header
 
 EPOCH_NS = 1_790_000_000 * 10**9
 TYPES = cdr.typestore().types
 CODES = {"i1": 1, "u1": 2, "i2": 3, "u2": 4, "i4": 5, "u4": 6, "f4": 7, "f8": 8}
 XYZ = np.array([[10, 1, 0.5], [10, 2, 0.25], [-20, 3, 1], [5, -4, -1]], np.float32)
-
-
-def time_of(stamp_ns):
-    return TYPES["builtin_interfaces/msg/Time"](*divmod(stamp_ns, 10**9))
-
-
-def header(stamp_ns, frame):
-    return TYPES["std_msgs/msg/Header"](time_of(stamp_ns), frame)
 
 
 def vector(*xyz):
@@ -113,7 +106,7 @@ def vlp16_packets(count, product=0x22, dual=False, first_us=0):
 
 def velodyne_scan(packets, stamp_ns):
     kind = TYPES["velodyne_msgs/msg/VelodynePacket"]
-    wrapped = [kind(time_of(time_ns), np.frombuffer(payload, np.uint8)) for time_ns, payload in packets]
+    wrapped = [kind(header(time_ns, "").stamp, np.frombuffer(payload, np.uint8)) for time_ns, payload in packets]
     return TYPES[cdr.PACKETS](header(stamp_ns, "velodyne"), wrapped)
 
 

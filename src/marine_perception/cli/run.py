@@ -32,16 +32,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "NAME=INPUT for each vessel that recorded apart",
     )
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder for the results")
-    parser.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")
     parser.add_argument("--format", choices=BIN_FORMATS, help="the record layout of .bin files")
     for role in ROLES:
         parser.add_argument(
             f"--{role}-topic", action="append", default=[], metavar="[NAME=]TOPIC", help=f"sets topics.{role}"
         )
-    add_fleet_options(parser)
+    add_common_options(parser)
 
 
-def add_fleet_options(parser: argparse.ArgumentParser) -> None:
+def add_common_options(parser: argparse.ArgumentParser) -> None:
+    """The options that `demo` has too."""
+    parser.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")
     parser.add_argument(
         "--params",
         action="append",
@@ -60,18 +61,18 @@ def execute(args: argparse.Namespace) -> int:
     with open_recording(args.inputs, _parameters(args), args.format) as recording:
         if args.out.resolve() in [Path(split_name(given)[1]).resolve() for given in args.inputs]:
             raise InputError(f"--out {args.out} is an input; give the results a folder of their own")
-        run_recording(recording, args.out, args, overwrite=args.overwrite)
+        run_recording(recording, args.out, args)
     return 0
 
 
-def run_recording(recording: Recording, out: Path, options: argparse.Namespace, *, overwrite: bool) -> None:
-    """Fills `out` and prints a summary. `options` are those of `add_fleet_options`."""
+def run_recording(recording: Recording, out: Path, options: argparse.Namespace) -> None:
+    """Fills `out` and prints a summary. `options` are those of `add_common_options`."""
     from marine_perception.fleet import Fleet
     from marine_perception.io.results import REPORT, RESULTS, Recorder
     from marine_perception.offline import replay
 
-    recorder = Recorder(out, overwrite=overwrite)
-    if not overwrite and (out / SETTINGS).exists():
+    recorder = Recorder(out, overwrite=options.overwrite)
+    if not options.overwrite and (out / SETTINGS).exists():
         raise InputError(f"{out / SETTINGS} exists; choose another folder, or ask to overwrite it (--overwrite)")
     fleet = Fleet(recording.settings, solo=options.solo, link_loss=options.link_loss, link_delay_s=options.link_delay)
     for vessel, topics in recording.topics.items():

@@ -2,7 +2,6 @@
 
 import functools
 import struct
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -50,20 +49,30 @@ def serialize_scan(scan: Scan) -> bytes:
     columns = dict(zip("xyz", scan.xyz.T, strict=True))
     columns |= {"intensity": scan.intensity, "time": scan.time_s, "ring": scan.ring}
     fields = {name: values for name, values in columns.items() if values is not None}
-    return _cloud({"fault": np.ones(1, np.uint8)} if scan.fault else fields, scan.stamp_ns, scan.frame_id)
-
-
-def _cloud(fields: Mapping[str, Array], stamp_ns: int, frame_id: str) -> bytes:
-    types: dict[str, Any] = typestore().types
+    if scan.fault:
+        fields = {"fault": np.ones(1, np.uint8)}
     table = np.rec.fromarrays(list(fields.values()), dtype=[(name, values.dtype) for name, values in fields.items()])
+    return serialize_table(table, scan.stamp_ns, scan.frame_id)
+
+
+def header(stamp_ns: int, frame_id: str) -> Any:
+    types: dict[str, Any] = typestore().types
+    return types["std_msgs/msg/Header"](types["builtin_interfaces/msg/Time"](*divmod(stamp_ns, 10**9)), frame_id)
+
+
+def serialize_table(table: Array, stamp_ns: int, frame_id: str) -> bytes:
+    """A PointCloud2 of a structured array: dense if it is flat, organised if it is height x width."""
+    types: dict[str, Any] = typestore().types
     codes = {np.dtype(kind): code for code, kind in DATATYPES.items()}
-    described = [
+    fields = [
         types["sensor_msgs/msg/PointField"](name, offset, codes[dtype], 1)
         for name, (dtype, offset, *_) in (table.dtype.fields or {}).items()
     ]
-    header = types["std_msgs/msg/Header"](types["builtin_interfaces/msg/Time"](*divmod(stamp_ns, 10**9)), frame_id)
+    (height, width), step = np.atleast_2d(table).shape, table.itemsize
     data = np.frombuffer(table.tobytes(), np.uint8)
-    cloud = types[CLOUD](header, 1, len(table), described, False, table.itemsize, data.size, data, True)
+    cloud = types[CLOUD](
+        header(stamp_ns, frame_id), height, width, fields, False, step, width * step, data, table.ndim == 1
+    )
     return bytes(typestore().serialize_cdr(cloud, CLOUD))
 
 
@@ -75,4 +84,4 @@ def _livox_cloud(data: bytes, ros1: bool) -> bytes:
     start, stride = (16 + length, 19) if ros1 else (4 + (12 + length + 7) // 8 * 8, 20)
     (count,) = struct.unpack_from("<16xI", data, start)
     points: Array = np.ndarray(count, _LIVOX_POINT, data, start + 20, (stride,))
-    return _cloud({name: points[name] for name in _LIVOX_POINT.names or ()}, seconds * 10**9 + nanoseconds, frame_id)
+    return serialize_table(points, seconds * 10**9 + nanoseconds, frame_id)
