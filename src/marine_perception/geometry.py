@@ -6,7 +6,7 @@ import numpy as np
 from pymap3d import rcurve
 
 from marine_perception.arrays import Array
-from marine_perception.messages import Pose
+from marine_perception.messages import Odometry, Pose
 
 
 def wrap(angle: float) -> float:
@@ -77,3 +77,37 @@ class LocalPlane:
     def _touch(self, latitude: float, longitude: float, xy: Array) -> None:
         self._latitude, self._longitude, self._xy = latitude, longitude, xy
         self._metres_per_degree = np.radians([rcurve.parallel(latitude), rcurve.meridian(latitude)])
+
+
+def from_quaternion(quat_xyzw: Array) -> Array | None:
+    """The rotation matrix; None for what is not nearly a unit quaternion. Far quicker than scipy's for just one."""
+    x, y, z, w = np.asarray(quat_xyzw).tolist()
+    norm = x * x + y * y + z * z + w * w
+    if not 0.8 < norm < 1.2:
+        return None
+    s = 2 / norm
+    return np.array(
+        [
+            [1 - s * (y * y + z * z), s * (x * y - z * w), s * (x * z + y * w)],
+            [s * (x * y + z * w), 1 - s * (x * x + z * z), s * (y * z - x * w)],
+            [s * (x * z - y * w), s * (y * z + x * w), 1 - s * (x * x + y * y)],
+        ]
+    )
+
+
+def from_rotation_vector(vector: Array) -> Array:
+    angle = math.hypot(*vector)
+    scale = math.sin(angle / 2) / angle if angle else 0.5
+    turn = from_quaternion(np.array([*(vector * scale), math.cos(angle / 2)]))
+    assert turn is not None
+    return turn
+
+
+def perpendicular(xy: Array) -> Array:
+    """(..., 2) vectors turned a quarter anticlockwise: how each moves, per radian, under a small rotation."""
+    return xy[..., ::-1] * (-1.0, 1.0)
+
+
+def offset_m(origin: Pose | Odometry, target: Pose | Odometry) -> Array:
+    """East and north from one nearby position to another."""
+    return LocalPlane(origin.latitude, origin.longitude).to_xy(target.latitude, target.longitude)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from marine_perception.errors import SettingsError
+
 
 def setting(
     default: Any,
@@ -41,6 +43,11 @@ class Mounting:
     hull_outline_m: Numbers | None = setting(
         None, "x, y, x, y, ... round the hull; returns inside it are the vessel's own", bounds=(-500, 500)
     )
+
+    def __post_init__(self) -> None:
+        if self.hull_outline_m is not None and (len(self.hull_outline_m) % 2 or len(self.hull_outline_m) < 6):
+            count = len(self.hull_outline_m)
+            raise SettingsError(f"mounting.hull_outline_m needs x and y of three corners or more, not {count} numbers")
 
 
 @dataclass(frozen=True)

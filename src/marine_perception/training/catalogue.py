@@ -24,6 +24,11 @@ class PartnerOptions:
 
 
 @dataclass(frozen=True)
+class WaterOptions:
+    scenes: int = setting(240, "Simulated outings of three seconds to train on", bounds=(2, 20_000))
+
+
+@dataclass(frozen=True)
 class Entry:
     summary: str
     task: str
@@ -31,7 +36,7 @@ class Entry:
     options: type
     """A dataclass of `setting` fields, each of which becomes a flag."""
     schedule: Schedule
-    """The defaults, which made the shipped model."""
+    """The defaults."""
 
 
 TASKS = {
@@ -39,6 +44,12 @@ TASKS = {
         "MGNN-DANet, which finds a partner from its templates",
         "marine_perception.training.partner.task:PartnerTask",
         PartnerOptions,
-        Schedule(steps=12_000),
+        Schedule(steps=18_000, learning_rate=2e-3, checkpoint_every=1000),
+    ),
+    "water": Entry(
+        "The classifier of returns as solid or water",
+        "marine_perception.training.water:WaterTask",
+        WaterOptions,
+        Schedule(steps=6000, learning_rate=0.01, weight_decay=0.02, checkpoint_every=1000),
     ),
 }

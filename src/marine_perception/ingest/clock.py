@@ -1,0 +1,39 @@
+"""Maps a LiDAR that keeps its own time (uptime, an unsynchronised date, TAI) to the vessel's clock."""
+
+from marine_perception.readings import Scan
+
+_SAME_CLOCK_NS = 600_000_000
+"""Stamps this near to their arrival are on the vessel's clock: it allows for a sweep, a slow driver and a slow IMU."""
+_DRIFT_NS = 20_000
+"""How far two crystals can part in one scan."""
+
+
+class ScanClock:
+    """No scan arrives before its last point was measured, so the least delay seen is the best guess of the offset."""
+
+    def __init__(self) -> None:
+        self.offset_ns = 0
+        self._navigation_ns: int | None = None
+
+    def time_ns(self, scan: Scan, navigation_ns: int | None) -> int:
+        """The scan's stamp on the vessel's clock, given the newest IMU or GNSS stamp at its arrival."""
+        fresh, self._navigation_ns = navigation_ns != self._navigation_ns, navigation_ns
+        if _near(scan.received_ns, scan.stamp_ns) or _near(navigation_ns, scan.stamp_ns):
+            self.offset_ns = 0
+        elif navigation_ns is not None and fresh and not scan.fault:
+            arrival_ns = (
+                scan.received_ns if scan.received_ns and _near(scan.received_ns, navigation_ns) else navigation_ns
+            )
+            delay_ns = arrival_ns - scan.stamp_ns - sweep_end_ns(scan)
+            steady = self.offset_ns != 0 and _near(delay_ns, self.offset_ns)
+            self.offset_ns = min(delay_ns, self.offset_ns + _DRIFT_NS) if steady else delay_ns
+        return scan.stamp_ns + self.offset_ns
+
+
+def sweep_end_ns(scan: Scan) -> int:
+    """How long after its stamp the scan's last point was measured."""
+    return 0 if scan.time_s is None else round(float(scan.time_s.max(initial=0.0)) * 1e9)
+
+
+def _near(first_ns: int | None, second_ns: int) -> bool:
+    return first_ns is not None and abs(first_ns - second_ns) < _SAME_CLOCK_NS

@@ -1,0 +1,92 @@
+"""Pairs each scan with the navigation data of its own time, and notices a LiDAR that has fallen silent."""
+
+from collections import deque
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from marine_perception.ingest.clock import ScanClock, sweep_end_ns
+from marine_perception.ingest.hull import Hull
+from marine_perception.ingest.mountings import IDENTITY, Mountings
+from marine_perception.ingest.navigation import Bearings, Navigator
+from marine_perception.ingest.sweep import Sweep, make_sweep
+from marine_perception.readings import Fix, ImuSample, Reading, Scan, StaticTransform
+from marine_perception.settings import Settings
+
+_MAX_HELD = 4
+"""Scans wait for the IMU to cover them, but only this many: enough for a 4 Hz IMU."""
+_SILENCE_NS = 900_000_000
+_JUMP_BACK_NS = 2_000_000_000
+
+
+class Levelled(NamedTuple):
+    scan: Scan
+    time_ns: int
+    sweep: Sweep
+    bearings: Bearings | None
+    reasons: tuple[str, ...]
+
+
+class Leveller:
+    def __init__(self, settings: Settings) -> None:
+        self.hull = Hull(settings.mounting.hull_outline_m)
+        self._settings = settings
+        self._mountings = Mountings(settings.mounting)
+        self._navigator = Navigator(settings, self._mountings)
+        self._clock = ScanClock()
+        self._held: deque[tuple[Scan, int]] = deque()
+        self._heard_ns: int | None = None
+        self._lidar_frame = ""
+
+    @property
+    def now_ns(self) -> int:
+        return self._navigator.newest_ns or 0
+
+    def push(self, reading: Reading) -> Iterator[Levelled]:
+        """Yields the scans that are due."""
+        if isinstance(reading, StaticTransform):
+            self._mountings.add(reading)
+        elif isinstance(reading, Scan):
+            self._held.append((reading, self._clock.time_ns(reading, self._navigator.newest_ns)))
+            self._heard_ns, self._lidar_frame = self._navigator.newest_ns, reading.frame_id
+        else:
+            if isinstance(reading, ImuSample) and reading.stamp_ns < self.now_ns - _JUMP_BACK_NS:
+                yield from self.flush()
+                self._navigator = Navigator(self._settings, self._mountings, self._navigator.epoch + 1)
+                self._heard_ns = None
+            self._navigate(reading)
+        while self._held and (len(self._held) > _MAX_HELD or not self._awaits_imu(*self._held[0])):
+            yield self._level(*self._held.popleft())
+
+    def flush(self) -> Iterator[Levelled]:
+        while self._held:
+            yield self._level(*self._held.popleft())
+
+    def _navigate(self, reading: ImuSample | Fix) -> None:
+        before_ns = self._navigator.newest_ns
+        self._navigator.add(reading)
+        # A gap in the IMU's own data says nothing about the LiDAR.
+        if self._heard_ns is None or before_ns is None or abs(self.now_ns - before_ns) > _JUMP_BACK_NS:
+            self._heard_ns = self.now_ns
+        if self.now_ns - self._heard_ns > _SILENCE_NS:
+            stamp_ns, nothing = self.now_ns - self._clock.offset_ns, np.zeros((0, 3), np.float32)
+            self._held.append(
+                (Scan(stamp_ns, nothing, frame_id=self._lidar_frame, fault="the LiDAR is silent"), self.now_ns)
+            )
+            self._heard_ns = self.now_ns
+
+    def _awaits_imu(self, scan: Scan, time_ns: int) -> bool:
+        newest = self._navigator.imu.newest
+        return newest is not None and 0 < time_ns + sweep_end_ns(scan) - newest.stamp_ns < _SILENCE_NS
+
+    def _level(self, scan: Scan, time_ns: int) -> Levelled:
+        mount, found = self._mountings.lidar(scan.frame_id), self._navigator.at(time_ns)
+        bearings, reasons = (None, (found,)) if isinstance(found, str) else (found, found.reasons)
+        if mount is None and not scan.fault:
+            bearings = None
+            reasons += (f"LiDAR frame {scan.frame_id!r} has no mounting: give /tf_static or mounting.lidar_xyz_m",)
+        if bearings is None and not scan.fault:
+            reasons += ("results are in base_link, not levelled" if mount else "results are in the sensor's frame",)
+        sweep = make_sweep(scan, mount or IDENTITY, bearings, self.hull, self._settings.lidar.max_range_m)
+        return Levelled(scan, time_ns, sweep, bearings, reasons)

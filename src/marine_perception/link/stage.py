@@ -1,0 +1,104 @@
+"""The link stage: pose, sightings and marks first, then as many foreground points as the budget allows."""
+
+import secrets
+from dataclasses import replace
+
+import numpy as np
+
+from marine_perception.errors import SettingsError
+from marine_perception.link import codec
+from marine_perception.link.peer import Peer
+from marine_perception.link.thinning import thin
+from marine_perception.messages import (
+    Alignment,
+    Cloud,
+    Ego,
+    LinkStatus,
+    Outbox,
+    Packet,
+    PartnerReport,
+    Segments,
+    Sightings,
+)
+from marine_perception.placing import PARTNER_LIFETIME_NS, usable_marks
+from marine_perception.settings import Settings
+
+MAX_PARTNERS = 16
+_BURST_S = 0.2
+_NO_POINTS = np.zeros((0, 3), np.float32), np.zeros(0, np.float32)
+
+
+class Link:
+    def __init__(self, vessel: str, settings: Settings) -> None:
+        if len(vessel.encode()) > codec.MAX_NAME_BYTES:
+            raise SettingsError(f"the vessel's name {vessel!r} is longer than {codec.MAX_NAME_BYTES} bytes")
+        self._vessel = vessel
+        self._bytes_per_s = settings.link.budget_kbps * 125
+        self._boot = secrets.randbits(32)
+        self._sequence = self._sent_bytes = 0
+        self._credit = self._bytes_per_s * 0.1
+        self._ego: Ego | None = None
+        self._peers: dict[str, Peer] = {}
+
+    def process(
+        self, ego: Ego, segments: Segments, sightings: Sightings, alignment: Alignment, cloud: Cloud
+    ) -> tuple[Outbox, LinkStatus]:
+        earned = max(ego.time_ns - self._ego.time_ns, 0) / 1e9 * self._bytes_per_s if self._ego else 0.0
+        self._credit, self._ego = min(self._credit + earned, self._bytes_per_s * _BURST_S), ego
+        self._peers = {
+            name: peer for name, peer in self._peers.items() if abs(ego.now_ns - peer.heard_ns) < PARTNER_LIFETIME_NS
+        }
+        packets = []
+        if alignment.pose and ego.odometry:
+            state = PartnerReport(
+                self._vessel,
+                ego.time_ns,
+                alignment.pose,
+                ego.odometry,
+                ego.lidar_height_m,
+                ego.hull_radius_m,
+                usable_marks(segments.marks),
+                sightings.partners,
+                *_NO_POINTS,
+            )
+            packets.append(
+                self._send(state, ego, {codec.tag(name): peer.inbound_ns for name, peer in self._peers.items()})
+            )
+            bare = replace(state, marks=state.marks[:0], sightings=())
+            for chosen in self._share_out(segments):
+                packets.append(self._send(replace(bare, xyz=cloud.xyz[chosen], solid=cloud.solid[chosen]), ego, {}))
+        return Outbox(ego.stamp_ns, tuple(packets)), LinkStatus(ego.stamp_ns, self._sent_bytes)
+
+    def receive(self, packet: Packet) -> PartnerReport | None:
+        envelope = codec.decode(packet.payload, self._vessel)
+        if envelope is None or self._ego is None or envelope.report.vessel == self._vessel:
+            return None
+        name = envelope.report.vessel
+        if name not in self._peers and len(self._peers) == MAX_PARTNERS:
+            return None
+        if name not in self._peers or self._peers[name].boot != envelope.boot:
+            self._peers[name] = Peer(envelope.boot)
+        peer = self._peers[name]
+        if not peer.hear(
+            envelope.sequence, envelope.sent_ns, self._ego.now_ns, envelope.echoes.get(codec.tag(self._vessel))
+        ):
+            return None
+        return replace(envelope.report, time_ns=envelope.report.time_ns + peer.offset_ns)
+
+    def _share_out(self, segments: Segments) -> list[np.ndarray]:
+        """Deals the points out in turn, so that a lost packet thins every cluster and removes none."""
+        overhead = codec.overhead_bytes(self._vessel)
+        per_packet = (codec.MAX_PACKET_BYTES - overhead) // codec.POINT_BYTES
+        whole, rest = divmod(int(max(self._credit, 0)), codec.MAX_PACKET_BYTES)
+        chosen = thin(
+            segments.labels, segments.boxes[:, 3], whole * per_packet + max(rest - overhead, 0) // codec.POINT_BYTES
+        )
+        count = -(-len(chosen) // per_packet)
+        return [chosen[first::count] for first in range(count)]
+
+    def _send(self, report: PartnerReport, ego: Ego, echoes: dict[int, int]) -> Packet:
+        self._sequence += 1
+        payload = codec.encode(codec.Envelope(self._boot, self._sequence, ego.now_ns, echoes, report))
+        self._sent_bytes += len(payload)
+        self._credit -= len(payload)
+        return Packet(payload)

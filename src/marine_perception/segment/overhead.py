@@ -1,0 +1,23 @@
+"""Tells what stands in the water from what only hangs above it, such as a bridge's deck."""
+
+import numpy as np
+
+from marine_perception.arrays import Array
+from marine_perception.grid import grid_cells
+from marine_perception.messages import Ego
+
+_RING_GAP = 0.036
+"""The widest gap between rings, in radians. Whatever reaches the water has a return within it of the headroom."""
+_UNKNOWN_TILT = 0.1
+
+
+def in_the_way(xyz: Array, ego: Ego, headroom_m: float) -> Array:
+    """Which points are low enough to hit, or stand within a metre or two of one that is."""
+    slope = _RING_GAP + (_UNKNOWN_TILT if ego.odometry is None else ego.odometry.tilt_sigma)
+    low = xyz[:, 2] < ego.lidar_height_m + headroom_m + slope * np.hypot(xyz[:, 0], xyz[:, 1])
+    if low.all():
+        return low
+    cell, neighbours = grid_cells(xyz, 1.0)
+    footed = np.zeros(len(neighbours) + 1, bool)
+    footed[cell[low]] = True
+    return footed[neighbours].any(axis=1)[cell]

@@ -1,0 +1,57 @@
+"""The small still things that anchor the sway filter. The tracker nominates them, since it knows what lies still."""
+
+import numpy as np
+
+from marine_perception.arrays import Array
+from marine_perception.messages import Obstacles
+from marine_perception.sway.estimator import LANDMARKS, SwayEstimator, Viewpoint
+
+_MAX_SIZE_M = 3.0
+_MAX_RANGE_M = 70.0
+_MAX_SPEED_VARIANCE = 0.1**2
+_MATCH_M = 1.5
+
+
+def mark_sigma_m(marks: Array) -> Array:
+    """A mark's centre depends on the side and the share of it that is seen."""
+    return 0.2 + 0.2 * marks[:, 2]
+
+
+class Landmarks:
+    def __init__(self, vessel: str, estimator: SwayEstimator) -> None:
+        self._vessel, self._estimator = vessel, estimator
+        self._slots: dict[int, int] = {}
+        """By track number."""
+
+    def clear(self) -> None:
+        self._slots.clear()
+
+    def nominate(self, result: Obstacles, viewpoint: Viewpoint) -> None:
+        """Takes the tracks of an earlier scan, with the viewpoint of that scan."""
+        still = {
+            obstacle.id: obstacle
+            for obstacle in result.obstacles
+            if obstacle.kind == "unknown" and not obstacle.moving and obstacle.length < _MAX_SIZE_M
+            if obstacle.x**2 + obstacle.y**2 < _MAX_RANGE_M**2
+        }
+        self._slots = {number: slot for number, slot in self._slots.items() if number in still}
+        free = sorted(set(range(LANDMARKS)) - set(self._slots.values()))
+        for number, obstacle in still.items():
+            spread = obstacle.velocity_covariance
+            settled = spread is not None and spread[0, 0] + spread[1, 1] < 2 * _MAX_SPEED_VARIANCE
+            if free and number not in self._slots and settled and self._vessel in obstacle.seen_by:
+                self._slots[number] = free.pop()
+                seen = self._estimator.locate(viewpoint, np.array([[obstacle.x, obstacle.y]]))
+                self._estimator.set_landmark(self._slots[number], seen, 0.6)
+
+    def observe(self, viewpoint: Viewpoint, marks: Array) -> None:
+        """Takes the marks of one scan, the vessel's own or a partner's."""
+        marks = marks[marks[:, 2] < _MAX_SIZE_M]
+        if not self._slots or not len(marks):
+            return
+        known = self._estimator.landmarks(np.array(list(self._slots.values())))
+        seen = self._estimator.locate(viewpoint, marks[:, :2])
+        near = np.linalg.norm(known.xy[:, None] - seen.xy, axis=2) < _MATCH_M
+        rows, columns = np.nonzero(near & (near.sum(axis=0) == 1) & (near.sum(axis=1, keepdims=True) == 1))
+        if len(rows):
+            self._estimator.tie(seen[columns], known[rows], mark_sigma_m(marks[columns]))

@@ -1,0 +1,71 @@
+"""The line that a vessel gives for a scan, whatever found its obstacles."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from marine_perception.arrays import Array
+from marine_perception.messages import Alignment, Ego, LinkStatus, Obstacle, Obstacles, Placement, Sighting, Sightings
+
+
+def closest_approach(position: Array, relative_velocity: Array) -> tuple[float, float]:
+    """CPA in metres, centre to centre, and TCPA in seconds. For what is opening they are the range and 0."""
+    (x, y), (u, v) = position.tolist(), relative_velocity.tolist()
+    time_s = max(-(x * u + y * v) / max(u * u + v * v, 1e-4), 0.0)
+    return math.hypot(x + u * time_s, y + v * time_s), time_s
+
+
+class Answers:
+    """Adds the partners to the obstacles, and counts the link's bytes from line to line."""
+
+    def __init__(self, vessel: str) -> None:
+        self._vessel = vessel
+        self._sent_bytes = self._reported_bytes = 0
+        self._numbers: dict[str, int] = {}
+
+    def notice(self, status: LinkStatus) -> None:
+        self._sent_bytes = status.sent_bytes
+
+    def answer(self, ego: Ego, sightings: Sightings, alignment: Alignment, obstacles: list[Obstacle]) -> Obstacles:
+        seen = {sighting.vessel: sighting for sighting in sightings.partners}
+        for partner in alignment.partners:
+            self._name_partner(partner, seen.get(partner.vessel), alignment.velocity, obstacles)
+        link_bytes, self._reported_bytes = max(self._sent_bytes - self._reported_bytes, 0), self._sent_bytes
+        return Obstacles(
+            ego.stamp_ns,
+            ego.time_ns,
+            self._vessel,
+            ego.status,
+            ego.reasons,
+            ego.returns,
+            link_bytes,
+            alignment.pose,
+            sightings.partners,
+            tuple(obstacles),
+        )
+
+    def _name_partner(
+        self, partner: Placement, sighting: Sighting | None, own_velocity: Array, obstacles: list[Obstacle]
+    ) -> None:
+        """The obstacle at the partner's place is the partner. If there is none, the partner is where it says it is."""
+        x, y = (sighting.x, sighting.y) if sighting else (partner.x, partner.y)
+        size_m = 2 * partner.hull_radius_m
+        gaps = {
+            i: math.hypot(o.x - x, o.y - y)
+            for i, o in enumerate(obstacles)
+            if o.kind == "unknown" and o.length < size_m + 4
+        }
+        nearest = min(gaps, key=gaps.__getitem__, default=None)
+        if nearest is not None and gaps[nearest] < partner.hull_radius_m + obstacles[nearest].length / 4:
+            found = obstacles.pop(nearest)
+        else:
+            found = Obstacle(0, "usv", 1.0, x, y, 0.0, partner.yaw, size_m, size_m / 2, 1.0, ())
+        cpa_m, tcpa_s = closest_approach(np.array([found.x, found.y]), partner.velocity - own_velocity)
+        number = self._numbers.setdefault(partner.vessel, -1 - len(self._numbers))
+        motion = {
+            "velocity": partner.velocity,
+            "velocity_covariance": 0.1**2 * np.eye(2),
+            "moving": math.hypot(*partner.velocity) > 0.3,
+        }
+        obstacles.append(replace(found, id=number, kind="usv", cpa_m=cpa_m, tcpa_s=tcpa_s, **motion))

@@ -1,0 +1,115 @@
+"""Velocity and footprint of an extended object, from the outlines of its recent views.
+
+A centroid leaps when the rings move from hull to cabin, and so gives a moored boat a speed. Instead each view is kept
+as its outermost points in 16 directions, and the velocity is the one under which all views, carried to the present,
+fit the smallest outline. A partial view lies inside that outline, so it does no harm. The outline's perimeter is
+convex in the velocity; with each maximum softened, Newton's method finds its least in a few steps.
+"""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from marine_perception.arrays import Array
+
+DIRECTIONS = 16
+_AXES = np.array(
+    [(math.cos(k * math.tau / DIRECTIONS), math.sin(k * math.tau / DIRECTIONS)) for k in range(DIRECTIONS)]
+)
+VIEW_SIZE = 2 * DIRECTIONS + 3
+"""A view is a row: x and y of each outermost point, then the lowest and the highest z, then the time."""
+
+
+@njit(cache=True, fastmath=True)
+def make_view(xyz: Array, time_s: float, view: Array) -> None:
+    for d in range(DIRECTIONS):
+        reach, best = -1e30, 0
+        for i in range(len(xyz)):
+            here = xyz[i, 0] * _AXES[d, 0] + xyz[i, 1] * _AXES[d, 1]
+            if here > reach:
+                reach, best = here, i
+        view[2 * d], view[2 * d + 1] = xyz[best, 0], xyz[best, 1]
+    view[-3], view[-2], view[-1] = xyz[:, 2].min(), xyz[:, 2].max(), time_s
+
+
+@njit(cache=True, fastmath=True)
+def fit_velocity(views: Array, velocity: Array, softness_m: float, covariance: Array) -> tuple[float, float]:
+    """Improves `velocity` in place, and writes its covariance for an outline as noisy as it is soft.
+
+    Returns how far the object must have moved to make its outline so much smaller than if it lay still; and the
+    share of views that reach the outline in the direction where fewest do.
+    """
+    time_s = views[:, -1] - views[-1, -1]
+    reach = np.empty((DIRECTIONS, len(views)))
+    for d in range(DIRECTIONS):
+        for k in range(len(views)):
+            reach[d, k] = (views[k, 2 * d] - views[-1, 0]) * _AXES[d, 0] + (views[k, 2 * d + 1] - views[-1, 1]) * _AXES[
+                d, 1
+            ]
+    still = _perimeter(reach, time_s, 0.0, 0.0, softness_m)[0]
+    u, v = velocity[0], velocity[1]
+    cost, gu, gv, huu, huv, hvv, reaching = _perimeter(reach, time_s, u, v, softness_m)
+    damping = 0.02 * -time_s[0] + 1e-3
+    for _ in range(4):
+        determinant = (huu + damping) * (hvv + damping) - huv * huv
+        du, dv = (huv * gv - (hvv + damping) * gu) / determinant, (huv * gu - (huu + damping) * gv) / determinant
+        if du * du + dv * dv < 0.01**2:
+            break
+        trial = _perimeter(reach, time_s, u + du, v + dv, softness_m)
+        if trial[0] < cost:
+            u, v = u + du, v + dv
+            cost, gu, gv, huu, huv, hvv, reaching = trial
+        else:
+            damping = 4 * damping + huu + hvv
+    velocity[0], velocity[1] = u, v
+    scale = len(views) / softness_m / 4
+    huu, huv, hvv = huu * scale + 0.1, huv * scale, hvv * scale + 0.1
+    covariance[0, 0], covariance[0, 1], covariance[1, 0], covariance[1, 1] = hvv, -huv, -huv, huu
+    covariance /= huu * hvv - huv * huv
+    return math.pi * (still - cost), reaching
+
+
+@njit(cache=True, fastmath=True)
+def _perimeter(
+    reach: Array, time_s: Array, u: float, v: float, softness_m: float
+) -> tuple[float, float, float, float, float, float, float]:
+    """The mean soft reach of the carried views, its gradient and Hessian in the velocity, and the share reaching."""
+    cost = gu = gv = huu = huv = hvv = 0.0
+    reaching = len(time_s)
+    for d in range(DIRECTIONS):
+        x, y = _AXES[d, 0], _AXES[d, 1]
+        speed, top = u * x + v * y, -1e30
+        for k in range(len(time_s)):
+            top = max(top, reach[d, k] - speed * time_s[k])
+        total = first = second = 0.0
+        near = 0
+        for k in range(len(time_s)):
+            short = (top - reach[d, k] + speed * time_s[k]) / softness_m
+            if short < 8:
+                weight = math.exp(-short)
+                total, first, second = total + weight, first + weight * time_s[k], second + weight * time_s[k] ** 2
+                near += short < 3
+        mean, spread = first / total, (second / total - (first / total) ** 2) / softness_m
+        cost, gu, gv, reaching = (
+            cost + top + softness_m * math.log(total),
+            gu - x * mean,
+            gv - y * mean,
+            min(reaching, near),
+        )
+        huu, huv, hvv = huu + x * x * spread, huv + x * y * spread, hvv + y * y * spread
+    n = DIRECTIONS
+    return cost / n, gu / n, gv / n, huu / n, huv / n, hvv / n, reaching / len(time_s)
+
+
+@njit(cache=True, fastmath=True)
+def footprint(views: Array, velocity: Array, corners: Array) -> None:
+    """Writes the outermost points of all views, carried to the time of the last, at their lowest and highest z."""
+    for d in range(DIRECTIONS):
+        reach = -1e30
+        for k in range(len(views)):
+            ahead_s = views[-1, -1] - views[k, -1]
+            x, y = views[k, 2 * d] + velocity[0] * ahead_s, views[k, 2 * d + 1] + velocity[1] * ahead_s
+            if x * _AXES[d, 0] + y * _AXES[d, 1] > reach:
+                reach, corners[d, 0], corners[d, 1] = x * _AXES[d, 0] + y * _AXES[d, 1], x, y
+    corners[::2, 2], corners[1::2, 2] = views[:, -3].min(), views[:, -2].max()

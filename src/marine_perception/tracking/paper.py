@@ -1,0 +1,43 @@
+"""The paper keeps no tracks: each cluster of the fused view is an obstacle, with a new number at every scan."""
+
+import itertools
+
+import numpy as np
+
+from marine_perception.messages import (
+    Alignment,
+    Detections,
+    Ego,
+    FusedCloud,
+    LinkStatus,
+    Obstacle,
+    Obstacles,
+    Sightings,
+)
+from marine_perception.segment.boxes import fit_boxes
+from marine_perception.segment.clusters import members
+from marine_perception.settings import Settings
+from marine_perception.tracking.answer import Answers
+
+
+class PaperTracker:
+    def __init__(self, vessel: str, settings: Settings) -> None:
+        self._answers = Answers(vessel)
+        self._numbers = itertools.count(1)
+
+    def notice(self, status: LinkStatus) -> None:
+        self._answers.notice(status)
+
+    def process(
+        self, ego: Ego, sightings: Sightings, alignment: Alignment, cloud: FusedCloud, clusters: Detections
+    ) -> tuple[Obstacles]:
+        boxes, obstacles = fit_boxes(cloud.xyz, clusters.labels), []
+        for (x, y, z, length, width, height, yaw), points in zip(
+            boxes.tolist(), members(clusters.labels, len(boxes)), strict=True
+        ):
+            seen_by = tuple(clusters.vessels[source] for source in np.unique(cloud.source[points]))
+            score = float(cloud.solid[points].mean())
+            obstacles.append(
+                Obstacle(next(self._numbers), "unknown", score, x, y, z, yaw, length, width, height, seen_by)
+            )
+        return (self._answers.answer(ego, sightings, alignment, obstacles),)
