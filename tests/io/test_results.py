@@ -8,9 +8,11 @@ import pytest
 from made_frames import NORTHWARD, START_NS, frame, obstacle, result
 
 from marine_perception.errors import InputError
+from marine_perception.io.parameters import load_parameters
 from marine_perception.io.results import Recorder, read_results, result_line
 from marine_perception.io.templates import load_templates
 from marine_perception.messages import Sighting, Templates
+from marine_perception.settings import Lidar, Settings
 
 
 def record(folder, frames, **options):
@@ -94,3 +96,13 @@ def test_the_reader_names_the_line_and_the_cause(tmp_path, text, cause):
     (tmp_path / "r").write_bytes(json.dumps(result_line(result())).encode("utf-8-sig") + b"\r\n\r\n" + text)
     with pytest.raises(InputError, match=f"line 3 .*{cause}"):
         list(read_results(tmp_path / "r"))
+
+
+def test_settings_are_saved_but_never_over_a_file_of_that_name(tmp_path):
+    settings = Settings(lidar=Lidar(max_range_m=80.0))
+    record(tmp_path, [frame()], settings={"alpha": settings})
+    assert load_parameters([str(tmp_path / "settings.yaml")]).settings("alpha") == settings
+    for name in ("results.jsonl", "report.html"):
+        (tmp_path / name).unlink()
+    with pytest.raises(InputError, match=r"settings\.yaml exists"):
+        Recorder(tmp_path, settings={"alpha": settings})

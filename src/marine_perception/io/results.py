@@ -2,26 +2,27 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
-from urllib.parse import quote
 
 import numpy as np
 
 from marine_perception.errors import InputError
 from marine_perception.geometry import LocalPlane
-from marine_perception.io.templates import SUFFIX, save_templates
+from marine_perception.io.parameters import write_settings
+from marine_perception.io.templates import SUFFIX, save_templates, template_path
 from marine_perception.messages import Obstacle, Obstacles, Pose, Templates
 from marine_perception.report.page import write_page
 from marine_perception.report.playback import Playback
+from marine_perception.settings import Settings
 
 if TYPE_CHECKING:
     from marine_perception.fleet import Frame
 
 FORMAT_VERSION = 1
-RESULTS, REPORT, TEMPLATES = "results.jsonl", "report.html", "templates"
+RESULTS, REPORT, SETTINGS, TEMPLATES = "results.jsonl", "report.html", "settings.yaml", "templates"
 REQUIRED = {"vessel": str, "stamp_ns": int, "status": str, "obstacles": list}
 
 
@@ -109,12 +110,15 @@ def _parse(text: bytes, where: str) -> dict[str, Any]:
 
 
 class Recorder:
-    """Writes a run's folder: each line as it is made, then on leaving the report and the learned templates.
+    """Writes a run's folder: its settings, each line as it is made, and on leaving the report and learned templates.
 
     Nothing is touched before the first frame, so a run that fails on its input leaves earlier results as they were.
     """
 
-    def __init__(self, out_dir: Path | str, overwrite: bool = False) -> None:
+    def __init__(
+        self, out_dir: Path | str, overwrite: bool = False, settings: Mapping[str, Settings] | None = None
+    ) -> None:
+        self._settings = settings
         self._folder, self._mode = Path(out_dir), "w" if overwrite else "x"
         self._file: TextIO | None = None
         self._playback = Playback()
@@ -122,6 +126,7 @@ class Recorder:
         if self._folder.exists() and not self._folder.is_dir():
             raise InputError(f"{self._folder} is a file; results need a folder")
         earlier = [self._folder / RESULTS, self._folder / REPORT, *(self._folder / TEMPLATES).glob(f"*{SUFFIX}")]
+        earlier += [self._folder / SETTINGS] if settings else []
         if not overwrite and (found := next((path for path in earlier if path.exists()), None)):
             raise InputError(f"{found} exists; choose another folder, or ask to overwrite it (--overwrite)")
 
@@ -151,9 +156,11 @@ class Recorder:
             self._folder.mkdir(parents=True, exist_ok=True)
             self._file = (self._folder / RESULTS).open(self._mode, encoding="utf-8", buffering=1)
             (self._folder / REPORT).unlink(missing_ok=True)
+            if self._settings:
+                write_settings(self._folder / SETTINGS, self._settings)
         return self._file
 
     def _save_templates(self) -> None:
         for vessel, templates in self._learned.items():
             (self._folder / TEMPLATES).mkdir(exist_ok=True)
-            save_templates(self._folder / TEMPLATES / f"{quote(vessel, safe='')}{SUFFIX}", templates)
+            save_templates(template_path(self._folder / TEMPLATES, vessel), templates)
