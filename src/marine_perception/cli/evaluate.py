@@ -20,9 +20,10 @@ _STUDIES = {
     "compare": (24, "the paper's baselines, its method and the default, on the same frames"),
     "faults": (3, "each fault, together against alone; N scenes for each"),
     "ranges": (3, "the range and delay of the first report; N scenes for each LiDAR"),
-    "tune": (12, "the best settings of the baselines, on the tuning seeds"),
+    "tune": (16, "the best settings of the baselines and the paper's method, on the tuning seeds"),
 }
 _MAX_SCENES = 1000
+_DURATION_S, _TUNING_DURATION_S = 12.0, 5.0
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
             f"--{name}", dest="study", action="store_const", const=name, help=f"{meaning} (N={scenes})"
         )
     group.add_argument("--scenes", type=int, metavar="N", help="the number of scenes")
-    group.add_argument("--duration", type=float, default=12.0, metavar="SECONDS", help="of a scene; default: 12")
+    group.add_argument("--duration", type=float, metavar="SECONDS", help="of each scene; --ranges has its own")
     group.add_argument("--workers", type=int, default=min(os.cpu_count() or 1, 4), metavar="N", help="processes to use")
 
 
@@ -89,4 +90,5 @@ def _study(args: argparse.Namespace) -> str:
     if args.study == "ranges":
         return detection.range_table(scenes, mapper)
     study = {"compare": comparison.compare, "tune": comparison.tune, "faults": faults.fault_table}[args.study]
-    return study(scenes, args.duration, mapper)
+    usual_s = _TUNING_DURATION_S if args.study == "tune" else _DURATION_S
+    return study(scenes, usual_s if args.duration is None else args.duration, mapper)

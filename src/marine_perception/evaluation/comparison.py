@@ -1,6 +1,7 @@
 """The paper's comparison: every method on the same frames of simulated scenes; and the tuning of the baselines."""
 
 import itertools
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -11,11 +12,16 @@ from marine_perception.evaluation.baselines import BASELINES, MIN_POINTS, Baseli
 from marine_perception.evaluation.detection import PROMPT_KINDS, delay_summary, delays_s
 from marine_perception.evaluation.metrics import FIGURES, Figures, Line, score
 from marine_perception.evaluation.tables import errors, markdown, mean, shown, values
+from marine_perception.io.parameters import load_parameters
 from marine_perception.io.results import result_line
+from marine_perception.settings import Settings
 from marine_perception.simulation.outing import Outing, simulate
 from marine_perception.simulation.scenario import FIRST_SCORING_SEED, Scenario, varied_scenario
 
 PAPER, ALONE, TOGETHER = "The paper's method", "Default, alone", "Default, together"
+_MIN_SOLID = 0.5
+"""As in the paper's method: a detector with no memory cannot settle doubtful returns."""
+_PAPER_GRID: dict[str, tuple[float, ...]] = {"eps_m": (1.5, 2.0, 3.0, 4.0), "min_points": (1, 2, 3)}
 _TUNING_STRIDE = 7
 """Tuning looks at every seventh scan; an odd number takes both vessels in turn."""
 
@@ -76,42 +82,52 @@ def compare_scene(scenario: Scenario) -> Outcome:
 
 
 def tune(scenes: int, duration_s: float, mapper: runs.Mapper) -> str:
-    """Each baseline's setting with the least sum of missed and false alarms, on the tuning seeds."""
+    """Each method's setting with the least sum of missed and false alarms, on the tuning seeds."""
     outcomes = mapper(tune_scene, [varied_scenario(seed, duration_s=duration_s) for seed in range(scenes)])
     rows = []
-    for name, baseline in BASELINES.items():
-        settings = [setting | {"min_points": least} for setting in _grid(baseline) for least in MIN_POINTS]
-        by_setting = zip(settings, zip(*(outcome[name] for outcome in outcomes), strict=True), strict=True)
-        best, scores = min(by_setting, key=lambda pair: fmean(map(errors, pair[1])))
-        rows.append((name, len(settings), ", ".join(f"{key} {value:g}" for key, value in best.items()), _pair(scores)))
+    for name in outcomes[0]:
+        scores = {setting: [outcome[name][setting] for outcome in outcomes] for setting in outcomes[0][name]}
+        best = min(scores, key=lambda setting: fmean(map(errors, scores[setting])))
+        rows.append((name, len(scores), best, _pair(scores[best])))
     title = f"{scenes} simulated scenes of {duration_s:g} s, from seed 0:\n\n"
-    return title + markdown(("Baseline", "Settings tried", "Best", "Missed / false alarms"), rows)
+    return title + markdown(("Method", "Settings tried", "Best", "Missed / false alarms"), rows)
 
 
-def tune_scene(scenario: Scenario) -> dict[str, list[Figures]]:
+def tune_scene(scenario: Scenario) -> dict[str, dict[str, Figures]]:
+    """By method and setting."""
     outing = simulate(scenario)
     truth = outing.truth[::_TUNING_STRIDE]
     wanted = [{"vessel": line["vessel"], "stamp_ns": line["stamp_ns"]} for line in truth]
     views = [view for view in _paper_run(outing)[0] if view.key in wanted]
-    return {
-        name: [
-            score(truth, _at_least(lines, least))
-            for lines in (_detect(baseline, views, setting) for setting in _grid(baseline))
-            for least in MIN_POINTS
-        ]
-        for name, baseline in BASELINES.items()
-    }
+    scores: dict[str, dict[str, Figures]] = defaultdict(dict)
+    for name, baseline in BASELINES.items():
+        for setting in _each(baseline.grid):
+            lines = _detect(baseline, views, setting)
+            for least in MIN_POINTS:
+                scores[name][_named(setting | {"min_points": least})] = score(truth, _at_least(lines, least))
+    for setting in _each(_PAPER_GRID):
+        scores[PAPER][_named(setting)] = score(truth, runs.results(outing, _paper_settings(setting)))
+    return scores
 
 
-def _grid(baseline: Baseline) -> Iterator[dict[str, float]]:
-    return (dict(zip(baseline.grid, each, strict=True)) for each in itertools.product(*baseline.grid.values()))
+def _each(grid: dict[str, tuple[float, ...]]) -> Iterator[dict[str, float]]:
+    return (dict(zip(grid, each, strict=True)) for each in itertools.product(*grid.values()))
+
+
+def _named(setting: dict[str, float]) -> str:
+    return ", ".join(f"{key} {value:g}" for key, value in setting.items())
+
+
+def _paper_settings(changes: dict[str, float]) -> Settings:
+    return load_parameters(["paper"]).override({f"paper.{key}": it for key, it in changes.items()}).settings("usv")
 
 
 def _paper_run(outing: Outing) -> tuple[list[_View], list[Line]]:
     """The points that the paper's method starts from, and its results."""
     views, results, latest = [], [], {}
-    for frame in runs.frames(outing, "paper"):
-        merged = own = frame.messages["level_points"].xyz
+    for frame in runs.frames(outing, _paper_settings({})):
+        cloud = frame.messages["level_points"]
+        merged = own = cloud.xyz[cloud.solid >= _MIN_SOLID]
         if (pose := frame.messages["ego"].pose) is not None:
             latest[frame.vessel] = own, pose
             for partner in sorted(latest.keys() - {frame.vessel}):

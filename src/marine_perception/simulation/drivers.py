@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from marine_perception.arrays import Array
-from marine_perception.ingest.clouds import DATATYPES
 from marine_perception.io import cdr
 from marine_perception.readings import Fix, ImuSample, Scan, StaticTransform
 from marine_perception.simulation.lidar import SWEEP_S, Lidar
@@ -33,12 +32,12 @@ def organised_cloud(scan: Scan, lidar: Lidar, stamps_at_start: bool) -> bytes:
         range_m = np.linalg.norm(scan.xyz, axis=1)
         signal = None if scan.intensity is None else scan.intensity * 2000 / (20 + range_m**2)
         values |= {"intensity": signal, "reflectivity": scan.intensity, "range": 1000 * range_m}
-        table = _table(_OUSTER, 48, (lidar.columns, rings), (column, scan.ring), values)
-        table["t"], table["ring"] = np.rint(offsets_s * 1e9), np.arange(rings)[::-1]
-        return _cloud(table.T[::-1], scan)
-    table = _table(_VELODYNE, 22, (lidar.columns, rings), (column, scan.ring), values)
-    table["time"], table["ring"] = start_s + offsets_s, np.arange(rings)
-    return _cloud(table, scan)
+        table = _table(_OUSTER, 48, (rings, lidar.columns), (rings - 1 - scan.ring, column), values)
+        table["t"], table["ring"] = np.rint(offsets_s.T * 1e9), np.arange(rings)[:, None]
+    else:
+        table = _table(_VELODYNE, 22, (lidar.columns, rings), (column, scan.ring), values)
+        table["time"], table["ring"] = start_s + offsets_s, np.arange(rings)
+    return cdr.serialize_table(table, scan.stamp_ns, scan.frame_id)
 
 
 def imu(sample: ImuSample) -> bytes:
@@ -46,7 +45,7 @@ def imu(sample: ImuSample) -> bytes:
     known = sample.quat_xyzw is not None and sample.attitude_sigma is not None
     return _serialize(
         cdr.IMU,
-        _header(sample.stamp_ns, sample.frame_id),
+        cdr.header(sample.stamp_ns, sample.frame_id),
         _geometry("Quaternion", sample.quat_xyzw if known else (0, 0, 0, 1)),
         np.diag((-1.0, 0, 0) if sample.attitude_sigma is None else sample.attitude_sigma**2).ravel(),
         _geometry("Vector3", sample.angular_velocity),
@@ -59,14 +58,14 @@ def imu(sample: ImuSample) -> bytes:
 def fix(reading: Fix) -> bytes:
     status = _message("sensor_msgs/msg/NavSatStatus", reading.status, 1)
     covariance = np.diag([1.0, 1.0, 4.0]).ravel() * (reading.sigma_m or 0.0) ** 2
-    header = _header(reading.stamp_ns, reading.frame_id)
+    header = cdr.header(reading.stamp_ns, reading.frame_id)
     return _serialize(cdr.FIX, header, status, reading.latitude, reading.longitude, 0.0, covariance, 2)
 
 
 def transforms(readings: list[StaticTransform], stamp_ns: int) -> bytes:
     def stamped(it: StaticTransform) -> Any:
         pose = _geometry("Vector3", it.translation_m), _geometry("Quaternion", it.quat_xyzw)
-        return _geometry("TransformStamped", (_header(stamp_ns, it.parent), it.child, _geometry("Transform", pose)))
+        return _geometry("TransformStamped", (cdr.header(stamp_ns, it.parent), it.child, _geometry("Transform", pose)))
 
     return _serialize(cdr.TRANSFORMS, [stamped(reading) for reading in readings])
 
@@ -82,22 +81,6 @@ def _table(
     for name in values.keys() & names:
         table[name][where] = values[name]
     return table
-
-
-def _cloud(table: Array, scan: Scan) -> bytes:
-    codes = {np.dtype(kind): code for code, kind in DATATYPES.items()}
-    fields = [
-        _message("sensor_msgs/msg/PointField", name, offset, codes[dtype], 1)
-        for name, (dtype, offset, *_) in (table.dtype.fields or {}).items()
-    ]
-    (height, width), step = table.shape, table.itemsize
-    data = np.frombuffer(table.view(f"V{step}").tobytes(), np.uint8)
-    header = _header(scan.stamp_ns, scan.frame_id)
-    return _serialize(cdr.CLOUD, header, height, width, fields, False, step, step * width, data, False)
-
-
-def _header(stamp_ns: int, frame_id: str) -> Any:
-    return _message("std_msgs/msg/Header", _message("builtin_interfaces/msg/Time", *divmod(stamp_ns, 10**9)), frame_id)
 
 
 def _geometry(name: str, fields: Any) -> Any:
