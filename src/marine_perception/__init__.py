@@ -4,8 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from marine_perception.fleet import Fleet
-    from marine_perception.pipeline import Vessel
+    from marine_perception.fleet import Fleet, Vessel
     from marine_perception.readings import Fix, ImuSample, Scan, StaticTransform
     from marine_perception.segment.dbscan import dbscan
     from marine_perception.settings import Settings
@@ -20,7 +19,7 @@ _MODULES = {
     "Scan": "readings",
     "Settings": "settings",
     "StaticTransform": "readings",
-    "Vessel": "pipeline",
+    "Vessel": "fleet",
     "dbscan": "segment.dbscan",
 }
 
