@@ -5,7 +5,7 @@ import itertools
 from pathlib import Path
 
 from marine_perception.cli.evaluate import score_files
-from marine_perception.cli.run import add_common_options, run_recording
+from marine_perception.cli.run import add_params_option, add_run_options, run_recording
 from marine_perception.evaluation.tables import figure_table
 from marine_perception.io.parameters import load_parameters
 from marine_perception.io.recording import open_recording
@@ -16,7 +16,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", type=Path, metavar="DIR", help="the folder for the results; default: a new one in out/"
     )
-    add_common_options(parser)
+    add_params_option(parser)
+    add_run_options(parser)
 
 
 def execute(args: argparse.Namespace) -> int:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from tqdm import tqdm
 
 from marine_perception.errors import InputError
-from marine_perception.io.parameters import Parameters, load_parameters, split_name, write_settings
+from marine_perception.io.parameters import load_parameters, split_name
 from marine_perception.io.recording import Recording, open_recording
 from marine_perception.io.scan_files import BIN_FORMATS
 from marine_perception.io.topics import ROLES
@@ -24,6 +24,13 @@ _REASONS_SHOWN = 3
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder for the results")
+    add_input_options(parser)
+    add_run_options(parser)
+
+
+def add_input_options(parser: argparse.ArgumentParser) -> None:
+    """What `open_inputs` needs."""
     parser.add_argument(
         "inputs",
         nargs="+",
@@ -31,18 +38,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a ROS 1 or ROS 2 bag, a Velodyne .pcap, a .pcd, .npy or .bin file or a folder of them; "
         "NAME=INPUT for each vessel that recorded apart",
     )
-    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder for the results")
     parser.add_argument("--format", choices=BIN_FORMATS, help="the record layout of .bin files")
     for role in ROLES:
         parser.add_argument(
             f"--{role}-topic", action="append", default=[], metavar="[NAME=]TOPIC", help=f"sets topics.{role}"
         )
-    add_common_options(parser)
+    add_params_option(parser)
 
 
-def add_common_options(parser: argparse.ArgumentParser) -> None:
-    """The options that `demo` has too."""
-    parser.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")
+def add_params_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--params",
         action="append",
@@ -50,6 +54,11 @@ def add_common_options(parser: argparse.ArgumentParser) -> None:
         metavar="[NAME=]FILE",
         help="a preset such as `paper`, or a ROS parameter file; repeat it to layer several",
     )
+
+
+def add_run_options(parser: argparse.ArgumentParser) -> None:
+    """What `run_recording` needs."""
+    parser.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")
     parser.add_argument("--solo", action="store_true", help="each vessel alone, with no link")
     parser.add_argument(
         "--link-loss", type=_up_to(1), default=0.0, metavar="P", help="drop this share of link messages"
@@ -58,22 +67,29 @@ def add_common_options(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    with open_recording(args.inputs, _parameters(args), args.format) as recording:
+    with open_inputs(args) as recording:
         if args.out.resolve() in [Path(split_name(given)[1]).resolve() for given in args.inputs]:
             raise InputError(f"--out {args.out} is an input; give the results a folder of their own")
         run_recording(recording, args.out, args)
     return 0
 
 
+def open_inputs(args: argparse.Namespace) -> Recording:
+    parameters = load_parameters(args.params)
+    for role in ROLES:
+        for given in getattr(args, f"{role}_topic"):
+            vessel, topic = split_name(given)
+            parameters = parameters.override({f"topics.{role}": topic}, vessel, f"--{role}-topic {given}")
+    return open_recording(args.inputs, parameters, args.format)
+
+
 def run_recording(recording: Recording, out: Path, options: argparse.Namespace) -> None:
-    """Fills `out` and prints a summary. `options` are those of `add_common_options`."""
+    """Fills `out` and prints a summary."""
     from marine_perception.fleet import Fleet
     from marine_perception.io.results import REPORT, RESULTS, Recorder
     from marine_perception.offline import replay
 
-    recorder = Recorder(out, overwrite=options.overwrite)
-    if not options.overwrite and (out / SETTINGS).exists():
-        raise InputError(f"{out / SETTINGS} exists; choose another folder, or ask to overwrite it (--overwrite)")
+    recorder = Recorder(out, options.overwrite, recording.settings)
     fleet = Fleet(recording.settings, solo=options.solo, link_loss=options.link_loss, link_delay_s=options.link_delay)
     for vessel, topics in recording.topics.items():
         if topics:
@@ -82,8 +98,6 @@ def run_recording(recording: Recording, out: Path, options: argparse.Namespace) 
     with recorder:
         for frame in tqdm(replay(fleet, recording.readings()), total=recording.scan_count, unit="scan", disable=None):
             recorder.add(frame)
-            if not tallies:
-                write_settings(out / SETTINGS, recording.settings)
             tallies[frame.vessel].add(frame)
     for note in recording.notes:
         print(f"warning: {note}", file=sys.stderr)
@@ -107,15 +121,6 @@ class _Tally:
         statuses = ", ".join(f"{count} {status}" for status, count in self.statuses.most_common()) or "none"
         reasons = "".join(f"\n  {count} x {reason}" for reason, count in self.reasons.most_common(_REASONS_SHOWN))
         return f"scans: {statuses}; most obstacles at once: {self.most_obstacles}{reasons}"
-
-
-def _parameters(args: argparse.Namespace) -> Parameters:
-    parameters = load_parameters(args.params)
-    for role in ROLES:
-        for given in getattr(args, f"{role}_topic"):
-            vessel, topic = split_name(given)
-            parameters = parameters.override({f"topics.{role}": topic}, vessel, f"--{role}-topic {given}")
-    return parameters
 
 
 def _up_to(largest: float) -> Callable[[str], float]:
