@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from urllib.parse import quote
 
 import numpy as np
 
@@ -14,6 +15,11 @@ FORMAT_VERSION = 1
 SUFFIX = ".templates.json"
 MAX_BYTES = 16_000_000
 _MAX_RANGE_M = 10_000.0
+
+
+def template_path(folder: Path, vessel: str) -> Path:
+    """Where a partner's templates go. Its name came over the radio, so it is quoted."""
+    return folder / f"{quote(vessel, safe='')}{SUFFIX}"
 
 
 def save_templates(path: str | Path, templates: Templates) -> None:

@@ -14,7 +14,9 @@ CHANNELS = 6
 """Per point, in metres: x, y, z in the line-of-sight frame; along and across the long axis; depth below the top."""
 CONTEXT = 10
 """Per cluster: range, number of points, direction of the long axis (2), extent of five channels, vertical spread."""
-_MOST_POINTS = 1024
+EXTENTS = slice(4, 9)
+"""Where the context holds the logarithms of those extents."""
+MOST_POINTS = 1024
 """Larger clusters are thinned evenly first, which bounds the cost of a quay."""
 
 
@@ -28,7 +30,7 @@ def sample_clusters(clusters: Sequence[Array], size: int) -> dict[str, Array]:
     valid = np.empty((len(clusters), size), np.float32)
     context = np.empty((len(clusters), CONTEXT), np.float32)
     for row, cluster in enumerate(clusters):
-        thinned = np.array(cluster[:: math.ceil(len(cluster) / _MOST_POINTS)].T, np.float32, order="C")
+        thinned = np.array(cluster[:: math.ceil(len(cluster) / MOST_POINTS)].T, np.float32, order="C")
         _sample(thinned, len(cluster), points[row], valid[row], context[row])
     return {"points": points, "valid": valid, "context": context}
 
@@ -49,10 +51,10 @@ def _sample(xyz: Array, count: int, points: Array, valid: Array, context: Array)
     for channel in range(5):
         low, high = points[:, channel].min(), points[:, channel].max()
         points[:, channel] -= (low + high) / 2
-        context[4 + channel] = math.log(high - low + 0.2)
+        context[EXTENTS][channel] = math.log(high - low + 0.2)
     points[:, 5] = points[:, 2].max() - points[:, 2]
     context[0] = math.log(min(max(distance, 2.0), 200.0) / 20.0)
-    context[1] = math.log(min(count, _MOST_POINTS) / 50.0) / 1.5
+    context[1] = math.log(min(count, MOST_POINTS) / 50.0) / 1.5
     context[2], context[3] = cos * cos - sin * sin, 2 * sin * cos
     context[9] = math.log(4 * xyz[2].std() + 0.2)
 
@@ -84,7 +86,7 @@ def farthest_points(xyz: Array, size: int) -> Array:
     gaps = np.full(len(x), 1e30, np.float32)
     # Non-negative floats sort as their bits do, and an integer maximum compiles to vector instructions.
     bits = gaps.view(np.int32)
-    chosen = np.argmax(x * x + y * y + z * z)
+    chosen = int(np.argmax(x * x + y * y + z * z))
     for rank in range(len(order)):
         order[rank] = chosen
         cx, cy, cz = x[chosen], y[chosen], z[chosen]
@@ -93,6 +95,6 @@ def farthest_points(xyz: Array, size: int) -> Array:
             gaps[index] = min(gaps[index], dx * dx + dy * dy + dz * dz)
         best = 0
         for index in range(len(x)):
-            best = max(best, (np.int64(bits[index]) << 32) | index)
+            best = max(best, (int(bits[index]) << 32) | index)
         chosen = best & 0xFFFFFFFF
     return order

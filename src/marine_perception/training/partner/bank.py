@@ -9,6 +9,7 @@ from tqdm import tqdm
 
 from marine_perception.arrays import Array
 from marine_perception.errors import InputError
+from marine_perception.partner.sampling import MOST_POINTS
 from marine_perception.simulation.lidar import LIDARS
 from marine_perception.simulation.raycast import Target
 from marine_perception.simulation.shapes import look_alike, make_shape
@@ -24,7 +25,6 @@ SIGHTINGS = 16
 SURVEYED, UNDER_WAY, SIGHTED = slice(0, 4), slice(4, 8), slice(8, 8 + SIGHTINGS)
 """Where each kind of cluster lies among those of a hull."""
 _CLUTTER_VIEWS = 6
-_MOST_POINTS = 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +50,7 @@ def make_bank(seeds: range) -> Bank:
         viewpoints = [scans.random_viewpoint(rng) for _ in range(SIGHTINGS)]
         made = _family(viewpoints, rng)
         made += scans.clutter(scans.CLUTTER[seed % len(scans.CLUTTER)], viewpoints[:_CLUTTER_VIEWS], rng)
-        clusters += [xyz if len(xyz) <= _MOST_POINTS else rng.choice(xyz, _MOST_POINTS, False) for xyz in made]
+        clusters += [xyz if len(xyz) <= MOST_POINTS else rng.choice(xyz, MOST_POINTS, False) for xyz in made]
         lidars.append([list(LIDARS).index(viewpoint.lidar) for viewpoint in viewpoints])
     numbers = np.arange(len(clusters)).reshape(len(seeds), -1)
     hulls, clutter = numbers[:, :-_CLUTTER_VIEWS].reshape(len(seeds), FAMILY, -1), numbers[:, -_CLUTTER_VIEWS:]

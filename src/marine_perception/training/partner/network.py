@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from marine_perception.partner.sampling import CHANNELS, CONTEXT
+from marine_perception.partner.sampling import CHANNELS, CONTEXT, EXTENTS
 from marine_perception.training.pointnet import Backbone, Level, perceptron
 
 MASKED = -1e4
 """The score of what is absent, which a softmax turns into 0."""
+_DESCRIPTION = CHANNELS + 5 + 2 * 3 + CONTEXT + 1
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Mgnn(nn.Module):
     def __init__(self, size: Size) -> None:
         super().__init__()
         self._nodes, width = size.nodes, size.feature_shape[1]
-        self.backbone = Backbone(CHANNELS + CONTEXT + 1, size.levels)
+        self.backbone = Backbone(_DESCRIPTION, size.levels)
         self.pooled = perceptron((width, width, 3 * size.nodes or width))
         self.identity = nn.Parameter(torch.zeros(size.feature_shape))
         if size.nodes:  # nodes that start together get the same gradient and stay together
@@ -64,7 +65,7 @@ class Mgnn(nn.Module):
     def forward(self, points: Tensor, valid: Tensor, context: Tensor) -> tuple[Tensor, Tensor]:
         """Features (B, *feature_shape) and the nodes' positions (B, k, 3), from the arrays of `sample_clusters`."""
         xyz, k = points[..., :3], self._nodes
-        features = _with_context(points, context, virtual=0.0)
+        features = _describe(points, context, virtual=0.0)
         everywhere = self.backbone(xyz, features, valid)
         pooled = self.pooled((valid / valid.sum(1, keepdim=True))[:, None] @ everywhere).float()
         if not k:
@@ -73,16 +74,19 @@ class Mgnn(nn.Module):
         # Virtual point sampling. The nodes go first, which makes them centres at every level.
         sampled = self.backbone(
             torch.cat([nodes, xyz], 1),
-            torch.cat([_with_context(nn.functional.pad(nodes, (0, CHANNELS - 3)), context, virtual=1.0), features], 1),
+            torch.cat([_describe(nn.functional.pad(nodes, (0, CHANNELS - 3)), context, virtual=1.0), features], 1),
             nn.functional.pad(valid, (k, 0), value=1.0),
             first=k,
         )
         return sampled + self.identity, nodes
 
 
-def _with_context(points: Tensor, context: Tensor, virtual: float) -> Tensor:
-    shared = nn.functional.pad(context, (0, 1), value=virtual)
-    return torch.cat([points, shared[:, None].expand(-1, points.shape[1], -1)], 2)
+def _describe(points: Tensor, context: Tensor, virtual: float) -> Tensor:
+    """The backbone's input: each point in metres, as a share of the extent and as waves; its context; its kind."""
+    shares = points[..., :5] * (3 * torch.exp(-context[:, None, EXTENTS]))
+    phases = 4 * points[..., 3:]
+    shared = nn.functional.pad(context, (0, 1), value=virtual)[:, None].expand(-1, points.shape[1], -1)
+    return torch.cat([points, shares, phases.sin(), phases.cos(), shared], 2)
 
 
 class Attention(nn.Module):

@@ -73,7 +73,7 @@ def play(bank: Bank, scorer: Scorer, templates: str = "four") -> Outcomes:
 
 def _frame(bank: Bank, family: int, sighting: int, alike: bool, rng: Generator) -> list[int]:
     """Two to eight clusters from one model of LiDAR, the partner's first. A look-alike is put at the same range."""
-    members = [0, rng.integers(1, FAMILY)] if alike else [0]
+    members = [0, int(rng.integers(1, FAMILY))] if alike else [0]
     frame = list(bank.hulls[family, members, SIGHTED][:, sighting])
     same_lidar = bank.lidars == bank.lidars[family, sighting]
     clutter = bank.clutter[same_lidar[:, : bank.clutter.shape[1]]]
@@ -87,7 +87,7 @@ def _frame(bank: Bank, family: int, sighting: int, alike: bool, rng: Generator) 
 def table(outcomes: Outcomes) -> str:
     """Markdown. The last two columns take a logit over 0 for "yes"; the last scores each frame without its partner."""
     heads = ("Points", "Frames", "Precision", "No look-alike", "With a look-alike", "Eight candidates")
-    rows = [(*heads, "Partner accepted", "Absent, and all refused"), ("---",) * 8]
+    rows: list[tuple[str, ...]] = [(*heads, "Partner accepted", "Absent, and all refused"), ("---",) * 8]
     full = np.isfinite(outcomes.logits[:, -1])
     for name, band in BANDS.items():
         frames, alike = outcomes.within(*band), outcomes.look_alike
