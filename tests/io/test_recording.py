@@ -120,6 +120,15 @@ def test_bags_recorded_apart_merge_by_record_time_and_keep_their_own_mountings(t
         read(first, second)
 
 
+def test_bags_that_never_overlap_get_a_warning(tmp_path):
+    first, second = (
+        write_bag(tmp_path / "a.bag", outing()),
+        write_bag(tmp_path / "b", outing(start_ns=EPOCH_NS + 10**10)),
+    )
+    (note,) = read(f"alpha={first}", f"bravo={second}")[0].notes
+    assert "bravo starts 9.7 s after" in note
+
+
 def test_a_folder_of_two_vessels_bags_is_not_taken_for_one(tmp_path):
     for name in ("a.bag", "b.bag"):
         write_bag(tmp_path / name, outing(scans=20))

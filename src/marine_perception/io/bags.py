@@ -40,6 +40,8 @@ class Bag:
         """By topic, for the topics that have messages."""
         self.silent = {_topic(each): each.msgtype for each in connections if _topic(each) not in self.types}
         """The same for those that have none."""
+        readers = self._readers.values()
+        self.span_ns = min(reader.start_time for reader in readers), max(reader.end_time for reader in readers)
         self.ros1 = paths[0].suffix == ".bag"
 
     def close(self) -> None:
@@ -121,7 +123,7 @@ class _UnfinishedMcap(McapReader):
         assert self.statistics
         counts = self.statistics.channel_message_counts
         self.connections = [each._replace(msgcount=counts.get(each.id, 0)) for each in self.connections]
-        self.end_time = self.statistics.end_time
+        self.start_time, self.end_time = self.statistics.start_time, self.statistics.end_time
 
     messages = McapReader.messages_scan
 

@@ -1,6 +1,7 @@
 """Opens whatever `run` and the launch files take as input, as one stream of readings."""
 
 import heapq
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
@@ -35,7 +36,13 @@ class Recording:
     @property
     def notes(self) -> list[str]:
         """What has so far been found damaged or missing, for the user to see."""
-        return [note for source in self._sources for note in source.notes]
+        notes = [note for source in self._sources for note in source.notes]
+        spans = sorted((source.span_ns, ", ".join(source.settings)) for source in self._sources if source.span_ns)
+        for ((_, end_ns), early), ((start_ns, _), late) in itertools.combinations(spans, 2):
+            if start_ns > end_ns:
+                gap = f"{(start_ns - end_ns) / 1e9:,.1f} s"
+                notes.append(f"the bag of {late} starts {gap} after that of {early} ends, so they cannot cooperate")
+        return notes
 
     def readings(self) -> Iterator[Arrival]:
         """Vessel, arrival time and reading: every static transform, then all else in order of arrival."""

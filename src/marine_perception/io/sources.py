@@ -38,6 +38,8 @@ class Source(ABC):
         self.topics: dict[str, dict[str, str]] = {vessel: {} for vessel in settings}
         self.lidar_types = dict.fromkeys(settings, cdr.CLOUD)
         self.notes: list[str] = []
+        self.span_ns: tuple[int, int] | None = None
+        """The first and last record time of a bag."""
 
     @abstractmethod
     def readings(self, static: bool) -> Iterator[Arrival]:
@@ -59,7 +61,7 @@ class BagSource(Source):
         static_topics: Mapping[str, list[str]],
     ) -> None:
         super().__init__(settings, sum(bag.counts[roles["lidar"]] for roles in topics.values()))
-        self.topics, self.notes, self._bag = topics, bag.notes, bag
+        self.topics, self.notes, self.span_ns, self._bag = topics, bag.notes, bag.span_ns, bag
         self._converters = {vessel: Converter(own.lidar.velodyne_model) for vessel, own in settings.items()}
         self._static_topics = static_topics
         for vessel, roles in topics.items():
