@@ -58,6 +58,7 @@ function start() {
   const asked = new URLSearchParams(location.hash.slice(1));
   const time = run.start + parseFloat(asked.get("t"));
   document.querySelector("main").hidden = false;
+  byId("transport").hidden = run.end === run.start;
   byId("views").hidden = !run.scans.some((scan) => scan.correction_deg);
   if (["before", "both"].includes(asked.get("view"))) state.view = asked.get("view");
   for (const prepare of [describeRun, wirePanel, wirePanes, wirePlots, wireControls]) prepare();

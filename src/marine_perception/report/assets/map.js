@@ -2,6 +2,7 @@
 
 const ARROW_SECONDS = 5;
 const SMALLEST_BOX_PX = 9;
+const DENSE_CLOUD = 8000;
 const BLIND_RADIUS_M = 50;
 
 /** Returns a function from a frame at [x, y, yaw] to the frame that holds it, or on through `outer`. */
@@ -10,9 +11,9 @@ function frameAt([east, north, yaw], outer = (x, y) => [x, y]) {
   return (x, y) => outer(east + cos * x - sin * y, north + sin * x + cos * y);
 }
 
-function drawMap(canvas, pane, centre, radius) {
+function drawMap(canvas, pane, { centre, half }) {
   const { pen, width, height } = surface(canvas);
-  const scale = (state.zoom * Math.min(width, height)) / (2 * radius);
+  const scale = (state.zoom * Math.min(width / half[0], height / half[1])) / 2;
   const [left, top] = [width / 2 + state.pan[0], height / 2 + state.pan[1]];
   const toScreen = (x, y) => [left + (x - centre[0]) * scale, top - (y - centre[1]) * scale];
   const camera = { pen, width, height, scale, toScreen };
@@ -61,13 +62,13 @@ function drawWake({ pen, toScreen }, vessel, view) {
 
 function drawDots({ pen }, cloud, at, colour) {
   const showWater = byId("show-water").checked;
-  const solidSize = cloud?.total > 5000 && cloud.rows.length > 30000 ? 1.5 : 2.6;
+  const solidSize = cloud?.total > DENSE_CLOUD ? 1.7 : 2.6;
   pen.fillStyle = colour;
   eachDot(cloud, (x, y, solid) => {
     if (!solid && !showWater) return;
     const [left, top] = at(x, y);
     const size = solid ? solidSize : 1.5;
-    pen.globalAlpha = solid ? 0.9 : 0.3;
+    pen.globalAlpha = solid ? 0.6 : 0.3;
     pen.fillRect(left - size / 2, top - size / 2, size, size);
   });
   pen.globalAlpha = 1;
@@ -88,7 +89,8 @@ function drawObstacles(camera, { scan, at }) {
     const corners = drawBox(camera, obstacle, at, colour);
     if (obstacle.moving && "course_deg" in obstacle) drawArrow(camera, obstacle, at, colour);
     const [x, y] = corners.reduce((best, corner) => (corner[0] - corner[1] > best[0] - best[1] ? corner : best));
-    if (labels.some(([left, top]) => Math.abs(left - x) < 22 && Math.abs(top - y) < 11)) continue;
+    if (obstacle.class === "usv") continue; // A partner goes by its name.
+    if (labels.some(([left, top]) => Math.abs(left - x) < 26 && Math.abs(top - y) < 13)) continue;
     labels.push([x, y]);
     write(camera.pen, obstacle.id, [x + 3, y - 5], colour);
   }
@@ -115,6 +117,8 @@ function drawVessel({ pen, scale }, { vessel, at }) {
   fill(pen, hull, `${vessel.colour}40`);
   stroke(pen, hull, vessel.colour, 1.5);
   const [x, y] = at(0, 0);
+  Object.assign(pen, { strokeStyle: theme("sea"), lineWidth: 4, textAlign: "center" });
+  pen.strokeText(vessel.name, x, y + 24);
   write(pen, vessel.name, [x, y + 24], vessel.colour, "center");
 }
 

@@ -32,7 +32,8 @@ function describeScan({ line }) {
   if (line.pose) facts.push(`heading ${figure(line.pose.heading_deg, 1)}°`);
   const sighted = line.partners.map(({ vessel, x, y }) => `${vessel} at ${Math.hypot(x, y).toFixed(0)} m`);
   const rows = [time > YEAR_2000_NS ? `${date} UTC` : `Stamp ${(time / 1e9).toFixed(1)} s`, facts.join(" · ")];
-  if (run.vessels.length > 1) rows.push(sighted.length ? `Sees ${sighted.join(", ")}` : "No partner in sight");
+  if (sighted.length) rows.push(`Sees ${sighted.join(", ")}`);
+  else if (run.vessels.length > 1 && line.status !== "blind") rows.push("No partner in sight");
   return [...(line.reasons ?? []).map((text) => element("p", "reason", text)), ...rows.map((text) => element("p", "", text))];
 }
 

@@ -1,6 +1,7 @@
 // Which views are on show, where they look, and panning and zooming them.
 
 const VIEW_NAMES = { before: "Before correction", after: "After correction" };
+const SMALLEST_VIEW_M = 40;
 const BOW_UP = [0, 0, Math.PI / 2];
 
 /** Vessels with a pose share a map. One without has a view to itself, since nothing says where it lies. */
@@ -26,34 +27,38 @@ function currentPanes() {
   return [...maps, ...singles];
 }
 
-function middleOf(places) {
-  const axes = [0, 1].map((axis) => places.map((place) => place[axis]));
-  return axes.map((values) => (Math.min(...values) + Math.max(...values)) / 2);
+/** The centre and half-size of a box round all of `kept` and nearly all of `most`. */
+function boundsOf(kept, most = []) {
+  const ends = [0, 1].map((axis) => {
+    const values = most.map((point) => point[axis]);
+    const held = [...kept.map((point) => point[axis]), ...(most.length ? [0.04, 0.96] : []).map((q) => quantile(values, q))];
+    return [Math.min(...held), Math.max(...held)];
+  });
+  return {
+    centre: ends.map(([low, high]) => (low + high) / 2),
+    half: ends.map(([low, high]) => Math.max(0.58 * (high - low), SMALLEST_VIEW_M / 2)),
+  };
 }
 
-/** A radius that holds most of what was seen, and a fixed centre if the whole run fits round it. */
+/** Bounds for what was seen: from on board, bow up; and on the map, unless the run covers far more ground. */
 function frameRun() {
-  const ranges = [];
-  for (const scan of run.scans.filter((_, i) => i % Math.ceil(run.scans.length / 40) === 0)) {
-    for (const { x, y } of scan.line.obstacles) ranges.push(Math.hypot(x, y));
-  }
-  const reach = clamp(1.15 * (quantile(ranges, 0.8) ?? 50), 25, 1000);
-  const places = run.scans.map((scan) => scan.places.after).filter(Boolean);
-  const middle = middleOf(places);
-  const fits = places.every(([x, y]) => Math.hypot(x - middle[0], y - middle[1]) < 0.8 * reach);
-  return { reach, centre: places.length && fits ? middle : undefined };
+  const sample = run.scans.filter((_, i) => i % Math.ceil(run.scans.length / 60) === 0);
+  const seen = (scan, place) => scan.line.obstacles.map(({ x, y }) => frameAt(place)(x, y));
+  const aboard = boundsOf([BOW_UP], sample.flatMap((scan) => seen(scan, BOW_UP)));
+  const placed = sample.filter((scan) => scan.places.after);
+  const map = boundsOf(placed.map((scan) => scan.places.after), placed.flatMap((scan) => seen(scan, scan.places.after)));
+  const reach = Math.max(...aboard.half);
+  return { aboard, reach, map: placed.length && Math.max(...map.half) < 1.6 * reach ? map : undefined };
 }
 
 const framing = frameRun();
 
-/** The centre and radius of a pane: both views of a map get the same. */
+/** What a pane takes in. Both views of a map get the same; on a long passage it follows the fleet. */
 function aim({ mapped, members }) {
-  if (!mapped || !members.length) return [[0, 0], framing.reach];
-  if (framing.centre) return [framing.centre, framing.reach];
-  const places = members.map(({ scan }) => scan.places.after);
-  const middle = middleOf(places);
-  const spread = Math.max(...places.map(([x, y]) => Math.hypot(x - middle[0], y - middle[1])));
-  return [middle, Math.max(framing.reach, 1.3 * spread)];
+  if (!mapped || !members.length) return framing.aboard;
+  if (framing.map) return framing.map;
+  const { centre, half } = boundsOf(members.map(({ scan }) => scan.places.after));
+  return { centre, half: half.map((metres) => Math.max(framing.reach, metres)) };
 }
 
 function warning({ vessel, scan }) {
@@ -71,7 +76,7 @@ function drawPanes() {
   panes.forEach((pane, index) => {
     const [canvas, overlay] = holder.children[index].children;
     overlay.replaceChildren(element("p", "caption", pane.caption), ...pane.warnings.flatMap(warning));
-    drawMap(canvas, pane, ...aim(pane));
+    drawMap(canvas, pane, aim(pane));
   });
 }
 

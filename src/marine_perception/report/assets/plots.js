@@ -94,7 +94,7 @@ function drawStageKey() {
     return item;
   });
   byId("stage-key").replaceChildren(...items);
-  byId("timing-title").textContent = `Time per stage, ms${items.length ? ` · median ${median(totalMs)}` : ""} · ${name}`;
+  byId("timing-title").textContent = `Wall time per stage, ms${items.length ? ` · median ${median(totalMs)}` : ""} · ${name}`;
 }
 
 function drawPlots() {

@@ -76,6 +76,11 @@ function loadRun() {
     const pauses = vessel.scans.slice(1).map((scan, i) => scan.start_s - vessel.scans[i].end_s);
     vessel.colour = VESSEL_COLOURS[index % VESSEL_COLOURS.length];
     vessel.period = quantile(pauses, 0.5) ?? 0.1;
+    // A silent LiDAR gives few lines, and the vessel stays blind between them.
+    vessel.scans.forEach((scan, i) => {
+      const next = vessel.scans[i + 1];
+      if (next && scan.line.status === "blind") scan.end_s = Math.max(scan.end_s, next.start_s - vessel.period);
+    });
   });
   const start = Math.min(...scans.map((scan) => scan.start_s));
   return { ...loaded, scans, start, end: Math.max(...scans.map((scan) => scan.end_s)) };
