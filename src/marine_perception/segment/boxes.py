@@ -28,9 +28,17 @@ def fit_boxes(xyz: Points, labels: Labels) -> Boxes:
     """
     if xyz.shape != (len(labels), 3):
         raise InputError(f"{len(labels)} labels need points of shape ({len(labels)}, 3), not {xyz.shape}")
-    xyz, labels = np.require(xyz, np.float32, "CW"), np.require(labels, np.int32, "CW")
-    boxes = np.zeros((labels.max(initial=-1) + 1, 7), np.float32)
-    ends, axes = np.zeros(len(boxes), np.int64), np.empty((3, len(labels)), np.float32)
+    # Copies, so that strided or read-only input needs no compiled variant of its own.
+    return _fit_all(xyz.astype(np.float32, order="C"), labels.astype(np.int32))
+
+
+@njit(cache=True, nogil=True)
+def _fit_all(xyz: Array, labels: Array) -> Array:
+    count = 0
+    for label in labels:
+        count = max(count, label + 1)
+    ends, axes = np.zeros(count, np.int64), np.empty((3, len(labels)), np.float32)
+    boxes = np.zeros((count, 7), np.float32)
     _group(xyz, labels, ends, axes)
     _fit_groups(axes, ends, np.empty((2, SEARCH_POINTS), np.float32), boxes)
     return boxes
