@@ -20,25 +20,27 @@ from stonesoup.updater.kalman import KalmanUpdater
 from marine_perception.arrays import Array
 
 CHOICES = {
-    "process_noise": (0.01, 0.03, 0.1, 0.3, 1.0, 3.0),
-    "sigma_m": (0.5, 1.0, 2.0, 3.0, 5.0, 8.0),
-    "gate": (2.0, 3.0, 4.0, 6.0),
-    "hits_to_confirm": (2, 3, 4, 6),
+    "process_noise": (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0),
+    "sigma_m": (0.2, 0.3, 0.5, 1.0, 2.0, 3.0, 5.0),
+    "gate": (2.0, 3.0, 4.0, 6.0, 9.0, 14.0),
+    "hits_to_confirm": (2, 3, 4, 6, 8, 12),
     "misses_to_drop_tentative": (1, 2, 3, 5),
-    "misses_to_drop": (2, 3, 5, 8, 12, 20, 30),
-    "start_sigma_m_s": (2.0, 5.0, 10.0),
+    "misses_to_drop": (1, 2, 3, 5, 8, 12, 20),
+    "start_sigma_m_s": (2.0, 5.0, 10.0, 20.0),
 }
 
 
 @dataclass(frozen=True)
 class Tuning:
-    process_noise: float = 0.3
-    sigma_m: float = 3.0
-    gate: float = 4.0
-    hits_to_confirm: int = 3
-    misses_to_drop_tentative: int = 2
-    misses_to_drop: int = 8
-    start_sigma_m_s: float = 5.0
+    """The defaults are the best that `--tune` has found among `CHOICES`."""
+
+    process_noise: float = 0.01
+    sigma_m: float = 0.5
+    gate: float = 6.0
+    hits_to_confirm: int = 6
+    misses_to_drop_tentative: int = 1
+    misses_to_drop: int = 2
+    start_sigma_m_s: float = 10.0
 
 
 def build(tuning: Tuning) -> MultiTargetTracker:
