@@ -34,7 +34,7 @@ class Water:
         self._carpet, self._carpet_m = (scenario.water == "carpet") * rng.uniform(0.4, 0.97), rng.uniform(6, 16)
         self._brightness, self._foam_brightness = _log_uniform(rng, 0.015, 0.07), _log_uniform(rng, 0.05, 0.3)
         self._froth_m = rng.uniform(0.0, 0.06)
-        self._lone = returns * _log_uniform(rng, 0.3, 4) * (0.5 + scenario.sea_state)
+        self._lone = returns * _log_uniform(rng, 0.3, 6) * (0.5 + scenario.sea_state)
         self._plumes = rng.uniform(0, 0.03) * scenario.sea_state
         self.mirroring = rng.uniform(0.02, 0.25) / (1 + scenario.sea_state) * (rng.random() < 0.6)
         """The share of rays that bounce off the water cleanly enough to show a mirror image."""
@@ -43,6 +43,7 @@ class Water:
         whitecaps = _whitecaps(rng, afloat, times, returns * (0.05, 0.3, 1.0, 2.0)[scenario.sea_state])
         self._patches = np.concatenate([whitecaps, *(_wake(rng, body, times, churn) for body in bodies)])
         rate_hz = returns * (rng.random() < 0.35) * rng.uniform(0.1, 0.5) * scenario.sea_state
+        self._lone_m, self._sheen = rng.uniform((6, 1.2), (25, 2.5))
         self._bursts = np.concatenate([_bow_spray(rng, b, times, rate_hz) for b in bodies[: len(scenario.vessels)]])
 
     def echoes(
@@ -53,7 +54,7 @@ class Water:
         facing = np.minimum(grazing / 0.25, 1.3)
         carpet = self._carpet / (1 + (range_m / self._carpet_m) ** 6) * np.minimum(4 * facing, 1)
         draw = rng.random(len(xy))
-        back = np.flatnonzero(draw < cover + self._scatter * facing**2 + carpet)
+        back = np.flatnonzero(draw < cover + self._scatter * facing**self._sheen + carpet)
         foam = draw[back] < cover[back]
         brightness = np.where(foam, self._foam_brightness, self._brightness) * rng.lognormal(0, 0.45, len(back))
         lift_m = np.where(foam, rng.exponential(self._froth_m, len(back)), rng.normal(0, 0.01, len(back)))
@@ -65,7 +66,7 @@ class Water:
         lone = rng.integers(rays, size=rng.poisson(self._lone * rays / 28800))
         thrown = rng.random(len(foam_rays)) < self._plumes * (foam_range_m < 25)
         ray = np.concatenate([lone, np.minimum(foam_rays[thrown] + 1, rays - 1)])
-        range_m = np.concatenate([1.5 + rng.exponential(9, len(lone)), foam_range_m[thrown]])
+        range_m = np.concatenate([1.5 + rng.exponential(self._lone_m, len(lone)), foam_range_m[thrown]])
         return ray, range_m * rng.uniform(0.95, 1.05, len(ray)), _droplets(rng, len(ray))
 
     def bursts(
