@@ -21,7 +21,7 @@ from marine_perception.simulation.scenario import FIRST_SCORING_SEED, Scenario, 
 PAPER, ALONE, TOGETHER = "The paper's method", "Default, alone", "Default, together"
 _MIN_SOLID = 0.5
 """As in the paper's method: a detector with no memory cannot settle doubtful returns."""
-_PAPER_GRID: dict[str, tuple[float, ...]] = {"eps_m": (1.5, 2.0, 3.0, 4.0), "min_points": (1, 2, 3)}
+_PAPER_GRID: dict[str, tuple[float, ...]] = {"eps_m": (1.5, 2.0, 3.0, 4.0), "min_points": (2, 3, 5)}
 _TUNING_STRIDE = 7
 """Tuning looks at every seventh scan; an odd number takes both vessels in turn."""
 

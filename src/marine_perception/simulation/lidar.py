@@ -19,6 +19,8 @@ class Lidar:
     columns: int
     range_m: float
     """Where half the echoes of an 80% reflector are lost."""
+    max_range_m: float
+    """The rated range, beyond which nothing is reported."""
     noise_m: float
     min_range_m: float = 0.5
 
@@ -39,7 +41,8 @@ class Lidar:
         detected = (power > rng.lognormal(0.0, 0.4, len(power))) & (rng.random(len(power)) > 0.02)
         noisy = range_m + rng.normal(0.0, self.noise_m, len(power)) * (1 + range_m / self.range_m)
         intensity = 100 * brightness * rng.lognormal(0.0, 0.15, len(power)) + rng.normal(0.0, 1.0, len(power))
-        return detected & (range_m > self.min_range_m), noisy, np.clip(intensity.round(), 0, 255)
+        detected &= (range_m > self.min_range_m) & (range_m < self.max_range_m)
+        return detected, noisy, np.clip(intensity.round(), 0, 255)
 
 
 def _even(lowest: float, highest: float, rings: int) -> tuple[float, ...]:
@@ -55,9 +58,9 @@ _VLP_32C_DEG = (
 LIDARS = {
     lidar.name: lidar
     for lidar in (
-        Lidar("VLP-16", _even(-15.0, 15.0, 16), 1800, 170.0, 0.02),
-        Lidar("VLP-32C", _VLP_32C_DEG, 1800, 230.0, 0.02),
-        Lidar("HDL-32E", _even(-30.67, 10.67, 32), 2170, 150.0, 0.015, 1.0),
-        *(Lidar(f"OS1-{rings}", _even(-22.5, 22.5, rings), 1024, 150.0, 0.015) for rings in (32, 64, 128)),
+        Lidar("VLP-16", _even(-15.0, 15.0, 16), 1800, 170.0, 100.0, 0.02),
+        Lidar("VLP-32C", _VLP_32C_DEG, 1800, 230.0, 200.0, 0.02),
+        Lidar("HDL-32E", _even(-30.67, 10.67, 32), 2170, 150.0, 100.0, 0.015, 1.0),
+        *(Lidar(f"OS1-{rings}", _even(-22.5, 22.5, rings), 1024, 150.0, 120.0, 0.015) for rings in (32, 64, 128)),
     )
 }
