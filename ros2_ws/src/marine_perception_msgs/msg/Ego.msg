@@ -19,6 +19,9 @@ float64 water_z_m
 float64 hull_radius_m
 Pose pose
 bool has_pose
+# Roll, pitch and yaw as the IMU itself gives them.
+float64[3] imu_rpy
+bool has_imu_rpy
 # Absent without an attitude.
 Odometry odometry
 bool has_odometry

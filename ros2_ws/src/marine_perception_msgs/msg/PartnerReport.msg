@@ -12,5 +12,6 @@ float64 hull_radius_m
 # As in `Segments`.
 float32[] marks  # N x 4, row by row.
 Sighting[] sightings
+# With z from the water, which all vessels share.
 float32[] xyz  # N x 3, row by row.
 float32[] solid
