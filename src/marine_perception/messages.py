@@ -85,6 +85,8 @@ class Ego:
     hull_radius_m: float
     """How far the vessel's own hull reaches from `base_link`."""
     pose: Pose | None
+    imu_rpy: Vector3 | None
+    """Roll, pitch and yaw as the IMU itself gives them."""
     odometry: Odometry | None
     """Absent without an attitude."""
 
@@ -215,6 +217,7 @@ class PartnerReport:
     """As in `Segments`."""
     sightings: tuple[Sighting, ...]
     xyz: Points
+    """With z from the water, which all vessels share."""
     solid: Values
 
 

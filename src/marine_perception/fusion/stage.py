@@ -10,7 +10,8 @@ from marine_perception.geometry import perpendicular
 from marine_perception.messages import Alignment, Cloud, Detections, Ego, FusedCloud, PartnerReport, Placement, Segments
 from marine_perception.placing import relative_pose
 from marine_perception.segment.clusters import find_clusters
-from marine_perception.segment.parts import find_hosts
+from marine_perception.segment.overhead import in_the_way
+from marine_perception.segment.parts import group_parts
 from marine_perception.settings import Settings
 
 _MAX_AGE_S = 1.5
@@ -21,7 +22,7 @@ _MAX_SIGMA_SHARE = 0.006
 
 class DualView:
     def __init__(self, vessel: str, settings: Settings) -> None:
-        self._vessel = vessel
+        self._vessel, self._headroom_m = vessel, settings.perception.headroom_m
         self._inbox: deque[PartnerReport] = deque(maxlen=500)
 
     def notice(self, report: PartnerReport) -> None:
@@ -37,9 +38,9 @@ class DualView:
             find_clusters(fused.xyz) if len(views) > 1 else (segments.labels[segments.labels >= 0], segments.boxes)
         )
         origins = {view.vessel: view.origin for view in views}
-        return fused, Detections(
-            ego.stamp_ns, vessels, labels, _groups(fused, labels, boxes, [origins[name] for name in vessels])
-        )
+        sources = [(origins[name], fused.source == source) for source, name in enumerate(vessels)]
+        groups = group_parts(fused.xyz, labels, boxes, sources, ego.water_z_m)
+        return fused, Detections(ego.stamp_ns, vessels, labels, groups)
 
     def _partner_views(self, ego: Ego, alignment: Alignment) -> list[View]:
         """Each point is used once: the tracker remembers it from there."""
@@ -55,7 +56,7 @@ class DualView:
             if usable and partner and ego.odometry and alignment.correction:
                 origin, yaw = relative_pose(ego.odometry, alignment.correction, report.odometry, partner.correction)
                 view = partner_view(ego, report, origin, yaw, alignment.velocity)
-                views.append(view.only(_well_placed(view, partner)))
+                views.append(view.only(_well_placed(view, partner) & in_the_way(view.xyz, ego, self._headroom_m)))
         return views
 
 
@@ -65,18 +66,3 @@ def _well_placed(view: View, partner: Placement) -> Array:
         covariance[0, 0] + covariance[1, 1] + 2 * swing @ covariance[:2, 2] + (swing**2).sum(axis=1) * covariance[2, 2]
     )
     return variance < (_MAX_SIGMA_M + _MAX_SIGMA_SHARE * np.hypot(view.xyz[:, 0], view.xyz[:, 1])) ** 2
-
-
-def _groups(fused: FusedCloud, labels: Array, boxes: Array, origins: list[Array]) -> Array:
-    """A cluster stands alone if any vessel that sees it sees it so."""
-    clusters = np.arange(len(boxes), dtype=np.int32)
-    groups, alone = clusters.copy(), np.zeros(len(boxes), bool)
-    for source, origin in enumerate(origins):
-        seen = fused.source == source
-        hosts = find_hosts(fused.xyz[seen, :2] - origin, labels[seen], np.ascontiguousarray(boxes[:, 3]))
-        groups[hosts >= 0] = hosts[hosts >= 0]
-        alone |= (hosts < 0) & (np.bincount(labels[seen], minlength=len(boxes)) > 0)
-    groups[alone] = clusters[alone]
-    for _ in range(3):
-        groups = groups[groups]
-    return np.where(groups[groups] == groups, groups, clusters)

@@ -8,7 +8,7 @@ from marine_perception.arrays import Array
 from marine_perception.geometry import planar_rotation
 from marine_perception.messages import Cloud, Ego, FusedCloud, PartnerReport
 
-_HULL_MARGIN_M = 0.7
+_HULL_MARGIN_M = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +34,7 @@ def partner_view(ego: Ego, report: PartnerReport, origin: Array, yaw: float, vel
     age_s = (ego.time_ns - report.time_ns) / 1e9
     xyz = report.xyz.copy()
     xyz[:, :2] = xyz[:, :2] @ planar_rotation(yaw).T + origin
+    xyz[:, 2] += ego.water_z_m
     clear = np.hypot(*(xyz[:, :2] + velocity * age_s).T) > ego.hull_radius_m + _HULL_MARGIN_M
     return View(report.vessel, origin, xyz, report.solid, age_s).only(clear)
 

@@ -5,7 +5,7 @@ import numpy as np
 from marine_perception.arrays import Array
 from marine_perception.settings import Numbers
 
-_BARE_RADIUS_M = 1.3
+BARE_RADIUS_M = 1.3
 """Without an outline, this much round `base_link` and round the LiDAR is hull: the size of the smallest USVs."""
 _MARGIN_M = 0.1
 
@@ -13,14 +13,14 @@ _MARGIN_M = 0.1
 class Hull:
     def __init__(self, outline_m: Numbers | None) -> None:
         self._corners = None if outline_m is None else np.reshape(outline_m, (-1, 2))
-        self.radius_m = _BARE_RADIUS_M if self._corners is None else float(np.hypot(*self._corners.T).max())
+        self.radius_m = BARE_RADIUS_M if self._corners is None else float(np.hypot(*self._corners.T).max())
 
     def contains(self, base_xyz: Array, lidar_m: Array) -> Array:
         x, y = base_xyz[:, 0], base_xyz[:, 1]
         inside = x * x + y * y < (self.radius_m + _MARGIN_M) ** 2
         if self._corners is None:
             lidar_x, lidar_y = lidar_m[:2].tolist()
-            return inside | ((x - lidar_x) ** 2 + (y - lidar_y) ** 2 < _BARE_RADIUS_M**2)
+            return inside | ((x - lidar_x) ** 2 + (y - lidar_y) ** 2 < BARE_RADIUS_M**2)
         inside[inside] = _within(base_xyz[inside, :2], self._corners)
         return inside
 

@@ -1,4 +1,4 @@
-"""An error-state Kalman filter over one vessel's gyros, accelerometers, IMU attitude and GNSS.
+"""An error-state Kalman filter over one vessel's gyros, accelerometers, IMU attitude, GNSS and waterline.
 
 Gyros carry the attitude from scan to scan. A tilt error turns gravity into a false acceleration, which the fixes
 expose, so roll and pitch end up better than the IMU's own. Heading is left to `sway`, which can see landmarks.
@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from marine_perception.arrays import Array
-from marine_perception.geometry import from_rotation_vector, roll_pitch_yaw, wrap
+from marine_perception.geometry import from_rotation_vector, planar_rotation, roll_pitch_yaw, wrap
 from marine_perception.ingest.imu import Motion, integrate
 from marine_perception.kalman import Kalman, gauss_markov
 
@@ -35,7 +35,7 @@ class InertialFilter:
         self.slip_m2 = 0.0
         self._fix_variance = 0.0
         tilt = motion.tilt_sigma
-        self._filter = Kalman(np.array([tilt, tilt, 0.1, 2, 2, 0, 0, 0.004, 0.004, 0.004, 0.06, 0.06, tilt, tilt]))
+        self._filter = Kalman(np.array([tilt, tilt, 0.1, 2, 2, 0, 0, 0.004, 0.004, 0.004, 0.08, 0.08, tilt, tilt]))
         self._filter.P[:2, _IMU_TILT] = self._filter.P[_IMU_TILT, :2] = -0.99 * tilt**2 * np.eye(2)
 
     @property
@@ -86,8 +86,8 @@ class InertialFilter:
         if not self.located:
             self.located, self._fix_variance = True, max(0.3 * sigma_m, 0.03) ** 2
             self._filter.x[_POSITION] += residual
-            self._filter.P[_POSITION, _POSITION] += self._fix_variance * np.eye(2)
-            return
+            self._filter.P[_POSITION, _POSITION] += 10.0**2 * np.eye(2)
+            residual = np.zeros(2)
         squared_m2 = float(residual @ residual)
         if squared_m2 > _MIN_JUMP_M**2 + 36 * (self.position_variance + self._fix_variance):
             self.jump_m = self.jump_m + residual
@@ -100,6 +100,15 @@ class InertialFilter:
         jacobian[:, _ANGLE], jacobian[:, _POSITION], jacobian[:, _VELOCITY] = _swing(arm), np.eye(2), time_s * np.eye(2)
         step = self._update(jacobian, residual, np.full(2, self._fix_variance))
         self.slip_m2 += float(step[_POSITION] @ step[_POSITION]) / 2
+
+    def see_waterline(self, slopes: Array, covariance: Array) -> None:
+        """Takes the slopes, along x and y, that the water shows in the present level frame."""
+        whitening = np.linalg.inv(np.linalg.cholesky(covariance))
+        jacobian = np.zeros((2, _STATES))
+        jacobian[:, :2] = (
+            np.array([[0.0, 1.0], [-1.0, 0.0]]) @ planar_rotation(roll_pitch_yaw(self.world_from_base)[2]).T
+        )
+        self._update(whitening @ jacobian, whitening @ slopes, np.ones(2))
 
     def _error_dynamics(self, motion: Motion, pushed: Array, step_s: float) -> tuple[Array, Array]:
         transition, variances = np.eye(_STATES), np.zeros(_STATES)

@@ -33,7 +33,7 @@ class Leveller:
         self.hull = Hull(settings.mounting.hull_outline_m)
         self._settings = settings
         self._mountings = Mountings(settings.mounting)
-        self._navigator = Navigator(settings, self._mountings)
+        self.navigator = Navigator(settings, self._mountings)
         self._clock = ScanClock()
         self._held: deque[tuple[Scan, int]] = deque()
         self._heard_ns: int | None = None
@@ -41,19 +41,19 @@ class Leveller:
 
     @property
     def now_ns(self) -> int:
-        return self._navigator.newest_ns or 0
+        return self.navigator.newest_ns or 0
 
     def push(self, reading: Reading) -> Iterator[Levelled]:
         """Yields the scans that are due."""
         if isinstance(reading, StaticTransform):
             self._mountings.add(reading)
         elif isinstance(reading, Scan):
-            self._held.append((reading, self._clock.time_ns(reading, self._navigator.newest_ns)))
-            self._heard_ns, self._lidar_frame = self._navigator.newest_ns, reading.frame_id
+            self._held.append((reading, self._clock.time_ns(reading, self.navigator.newest_ns)))
+            self._heard_ns, self._lidar_frame = self.navigator.newest_ns, reading.frame_id
         else:
             if isinstance(reading, ImuSample) and reading.stamp_ns < self.now_ns - _JUMP_BACK_NS:
                 yield from self.flush()
-                self._navigator = Navigator(self._settings, self._mountings, self._navigator.epoch + 1)
+                self.navigator = Navigator(self._settings, self._mountings, self.navigator.epoch + 1)
                 self._heard_ns = None
             self._navigate(reading)
         while self._held and (len(self._held) > _MAX_HELD or not self._awaits_imu(*self._held[0])):
@@ -64,8 +64,8 @@ class Leveller:
             yield self._level(*self._held.popleft())
 
     def _navigate(self, reading: ImuSample | Fix) -> None:
-        before_ns = self._navigator.newest_ns
-        self._navigator.add(reading)
+        before_ns = self.navigator.newest_ns
+        self.navigator.add(reading)
         # A gap in the IMU's own data says nothing about the LiDAR.
         if self._heard_ns is None or before_ns is None or abs(self.now_ns - before_ns) > _JUMP_BACK_NS:
             self._heard_ns = self.now_ns
@@ -77,11 +77,11 @@ class Leveller:
             self._heard_ns = self.now_ns
 
     def _awaits_imu(self, scan: Scan, time_ns: int) -> bool:
-        newest = self._navigator.imu.newest
+        newest = self.navigator.imu.newest
         return newest is not None and 0 < time_ns + sweep_end_ns(scan) - newest.stamp_ns < _SILENCE_NS
 
     def _level(self, scan: Scan, time_ns: int) -> Levelled:
-        mount, found = self._mountings.lidar(scan.frame_id), self._navigator.at(time_ns)
+        mount, found = self._mountings.lidar(scan.frame_id), self.navigator.at(time_ns)
         bearings, reasons = (None, (found,)) if isinstance(found, str) else (found, found.reasons)
         if mount is None and not scan.fault:
             bearings = None

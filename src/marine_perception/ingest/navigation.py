@@ -31,6 +31,7 @@ class Bearings:
     """In the level frame."""
     odometry: Odometry
     pose: Pose | None
+    imu_rpy: Array
     reasons: tuple[str, ...]
 
 
@@ -80,6 +81,11 @@ class Navigator:
         self._take_fixes(self._filter, motion, mount)
         return self._bearings(self._filter, motion, mount)
 
+    def see_waterline(self, slopes: Array, covariance: Array) -> None:
+        """Takes what the scan that was last levelled shows."""
+        if self._filter:
+            self._filter.see_waterline(slopes, covariance)
+
     def _refusal(self, fix: Fix) -> str:
         if fix.status == -2 and not self._settings.navigation.accept_unknown_fix:
             return "the GNSS status is UNKNOWN: if its fixes are good, set navigation.accept_unknown_fix"
@@ -98,9 +104,9 @@ class Navigator:
             inertial.located, inertial.jump_m, self.epoch = False, np.zeros(2), self.epoch + 1
 
     def _bearings(self, inertial: InertialFilter, motion: Motion, imu: Mount) -> Bearings:
-        measured = motion.world_from_base @ motion.turn(motion.attitude_s).T
+        measured = roll_pitch_yaw(motion.world_from_base @ motion.turn(motion.attitude_s).T)
         as_in_paper = self._settings.perception.method == "paper"
-        roll, pitch, yaw = roll_pitch_yaw(measured if as_in_paper else inertial.world_from_base)
+        roll, pitch, yaw = measured if as_in_paper else roll_pitch_yaw(inertial.world_from_base)
         pose, steady, sigma_m, reasons = None, (0.0, 0.0), 0.0, (self._fix_fault,)
         if inertial.located and self._fix and self._plane:
             xy = inertial.position_m - (inertial.world_from_base @ imu.translation_m)[:2]
@@ -116,14 +122,16 @@ class Navigator:
             *steady,
             velocity,
             gyro_yaw=inertial.gyro_yaw,
-            compass_yaw=roll_pitch_yaw(measured)[2],
+            compass_yaw=measured[2],
             compass_sigma=motion.compass_sigma,
             tilt_sigma=inertial.tilt_sigma,
             position_sigma_m=sigma_m,
             slip_m2=inertial.slip_m2,
         )
         faults = reasons if pose is None else () if self._mountings.antenna(frame) else (unmounted,)
-        return Bearings(motion, rotation(roll, pitch), velocity @ planar_rotation(yaw), odometry, pose, faults)
+        return Bearings(
+            motion, rotation(roll, pitch), velocity @ planar_rotation(yaw), odometry, pose, np.array(measured), faults
+        )
 
 
 def _sigma_m(fix: Fix) -> float:

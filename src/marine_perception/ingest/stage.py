@@ -1,21 +1,31 @@
 """The ingest stage: readings in; for each scan, the vessel's own state and a level cloud without hull or water."""
 
+import math
+
 import numpy as np
 
+from marine_perception.arrays import Array
+from marine_perception.ingest.fittings import Fittings
 from marine_perception.ingest.leveller import Levelled, Leveller
+from marine_perception.ingest.navigation import Bearings
+from marine_perception.ingest.sweep import Sweep
 from marine_perception.ingest.water import WaterClassifier
+from marine_perception.ingest.waterline import false_slopes
 from marine_perception.messages import Cloud, Ego
 from marine_perception.readings import Reading
 from marine_perception.settings import Settings
 
 MIN_SOLID = 0.25
 """Returns less likely than this to be solid are water. The tracker weighs the doubtful rest over time."""
+_UNDER_WAY = 0.4
 
 
 class Ingest:
     def __init__(self, vessel: str, settings: Settings) -> None:
         self._leveller = Leveller(settings)
         self._water = WaterClassifier(settings.perception.water_model)
+        self._fittings = None if settings.mounting.hull_outline_m else Fittings()
+        self._time_ns = 0
 
     def push(self, reading: Reading) -> list[tuple[Ego, Cloud]]:
         return [self._answer(due) for due in self._leveller.push(reading)]
@@ -23,10 +33,22 @@ class Ingest:
     def flush(self) -> list[tuple[Ego, Cloud]]:
         return [self._answer(due) for due in self._leveller.flush()]
 
+    def _foreground(self, sweep: Sweep, solid: Array, bearings: Bearings | None, time_ns: int) -> Array:
+        kept, step_s, self._time_ns = solid >= MIN_SOLID, abs(time_ns - self._time_ns) / 1e9, time_ns
+        if self._fittings is None:
+            return kept
+        speed = math.hypot(*bearings.velocity) if bearings else 0.0
+        return kept & ~self._fittings.contains(
+            sweep.base_xy, kept, sweep.lidar_m[:2], speed * step_s * (speed > _UNDER_WAY)
+        )
+
     def _answer(self, due: Levelled) -> tuple[Ego, Cloud]:
         scan, time_ns, sweep, bearings, reasons = due
         solid = self._water.solid(sweep)
-        kept = np.flatnonzero(solid >= MIN_SOLID)
+        kept = np.flatnonzero(self._foreground(sweep, solid, bearings, time_ns))
+        water_z_m = self._water.features.water_z_m or 0.0
+        if bearings and (waterline := false_slopes(sweep.level_xyz, solid, water_z_m, bearings.odometry.tilt_sigma)):
+            self._leveller.navigator.see_waterline(*waterline)
         if scan.fault:
             reasons = (scan.fault, *reasons)
         elif not len(sweep.kept):
@@ -39,9 +61,10 @@ class Ingest:
             reasons=reasons,
             returns=len(scan.xyz),
             lidar_height_m=float(sweep.lidar_m[2]),
-            water_z_m=self._water.features.water_z_m or 0.0,
+            water_z_m=water_z_m,
             hull_radius_m=self._leveller.hull.radius_m,
             pose=bearings and bearings.pose,
+            imu_rpy=bearings.imu_rpy if bearings else None,
             odometry=bearings and bearings.odometry,
         )
         return ego, Cloud(scan.stamp_ns, sweep.level_xyz.take(kept, axis=0), solid[kept])

@@ -17,6 +17,7 @@ class Sweep:
     kept: Array
     """Which points of the scan these are."""
     sensor_xyz: Array
+    base_xy: Array
     level_xyz: Array
     lidar_m: Array
     """The sensor's position in the level frame."""
@@ -34,7 +35,8 @@ def make_sweep(scan: Scan, mount: Mount, bearings: Bearings | None, hull: Hull, 
     time_s, intensity, ring = (
         None if values is None else np.take(values, kept) for values in (scan.time_s, scan.intensity, scan.ring)
     )
-    level_xyz, lidar_m = base_xyz.take(kept, axis=0), mount.translation_m
+    level_xyz = base_xyz = base_xyz.take(kept, axis=0)
+    lidar_m = mount.translation_m
     if bearings is not None:
-        level_xyz, lidar_m = level(level_xyz, time_s, bearings), bearings.level_from_base @ lidar_m
-    return Sweep(kept, xyz.take(kept, axis=0), level_xyz, lidar_m, intensity, ring)
+        level_xyz, lidar_m = level(base_xyz, time_s, bearings), bearings.level_from_base @ lidar_m
+    return Sweep(kept, xyz.take(kept, axis=0), base_xyz[:, :2], level_xyz, lidar_m, intensity, ring)

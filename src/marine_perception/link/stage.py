@@ -66,7 +66,15 @@ class Link:
             )
             bare = replace(state, marks=state.marks[:0], sightings=())
             for chosen in self._share_out(segments):
-                packets.append(self._send(replace(bare, xyz=cloud.xyz[chosen], solid=cloud.solid[chosen]), ego, {}))
+                packets.append(
+                    self._send(
+                        replace(
+                            bare, xyz=cloud.xyz[chosen] - np.float32((0, 0, ego.water_z_m)), solid=cloud.solid[chosen]
+                        ),
+                        ego,
+                        {},
+                    )
+                )
         return Outbox(ego.stamp_ns, tuple(packets)), LinkStatus(ego.stamp_ns, self._sent_bytes)
 
     def receive(self, packet: Packet) -> PartnerReport | None:

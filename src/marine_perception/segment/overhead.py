@@ -7,14 +7,17 @@ from marine_perception.grid import grid_cells
 from marine_perception.messages import Ego
 
 _RING_GAP = 0.036
-"""The widest gap between rings, in radians. Whatever reaches the water has a return within it of the headroom."""
+"""The widest gap between rings, in radians. Whatever reaches the water has a return within it of the waves."""
+_WAVE_M = 0.4
 _UNKNOWN_TILT = 0.1
 
 
 def in_the_way(xyz: Array, ego: Ego, headroom_m: float) -> Array:
     """Which points are low enough to hit, or stand within a metre or two of one that is."""
-    slope = _RING_GAP + (_UNKNOWN_TILT if ego.odometry is None else ego.odometry.tilt_sigma)
-    low = xyz[:, 2] < ego.lidar_height_m + headroom_m + slope * np.hypot(xyz[:, 0], xyz[:, 1])
+    tilt = _UNKNOWN_TILT if ego.odometry is None else 2 * ego.odometry.tilt_sigma
+    range_m = np.hypot(xyz[:, 0], xyz[:, 1])
+    ceiling_m = np.maximum(ego.lidar_height_m + headroom_m, ego.water_z_m + _WAVE_M + _RING_GAP * range_m)
+    low = xyz[:, 2] < ceiling_m + tilt * range_m
     if low.all():
         return low
     cell, neighbours = grid_cells(xyz, 1.0)

@@ -6,24 +6,54 @@ import numpy as np
 from numba import njit
 
 from marine_perception.arrays import Array
+from marine_perception.segment.boxes import fit_boxes
 
 _BINS = 720
 _MIN_HOST_M = 3.0
-_SAMPLES = 8
+_SAMPLES = 12
+_HIDDEN_SHARE = 0.6
+
+
+def group_parts(xyz: Array, labels: Array, boxes: Array, views: list[tuple[Array, Array]], water_z_m: float) -> Array:
+    """For each cluster, the one that it is a part of, or itself. A view is a LiDAR's place and the points it saw.
+
+    The second round finds the parts of what the first has joined.
+    """
+    groups = _hosts_in_all_views(xyz, labels, boxes, views, water_z_m)
+    if (groups == np.arange(len(groups))).all():
+        return groups
+    return _hosts_in_all_views(xyz, groups[labels], fit_boxes(xyz, groups[labels]), views, water_z_m)[groups]
+
+
+def _hosts_in_all_views(
+    xyz: Array, labels: Array, boxes: Array, views: list[tuple[Array, Array]], water_z_m: float
+) -> Array:
+    """A cluster stands alone if any vessel that sees it sees it so."""
+    clusters = np.arange(len(boxes), dtype=np.int32)
+    groups, alone = clusters.copy(), np.zeros(len(boxes), bool)
+    sizes_m = np.column_stack([boxes[:, 3], boxes[:, 2] + boxes[:, 5] / 2 - water_z_m])
+    for origin, seen in views:
+        hosts = _hosts(xyz[seen, :2] - origin, labels[seen], sizes_m)
+        groups[hosts >= 0] = hosts[hosts >= 0]
+        alone |= hosts == -1
+    groups[alone] = clusters[alone]
+    for _ in range(3):
+        groups = groups[groups]
+    return np.where(groups[groups] == groups, groups, clusters)
 
 
 @njit(cache=True)
-def find_hosts(xy: Array, labels: Array, lengths_m: Array) -> Array:
-    """For each cluster, the one that it is a part of, or -1. `xy` is relative to the LiDAR that saw the points."""
+def _hosts(xy: Array, labels: Array, sizes_m: Array) -> Array:
+    """Each cluster's host; -1 for none, -2 if the cluster is not in this view. Sizes are length and height."""
     range_m, bins = np.sqrt(xy[:, 0] ** 2 + xy[:, 1] ** 2), np.empty(len(xy), np.int64)
-    front, counts = np.full(_BINS, -1), np.zeros(len(lengths_m), np.int64)
+    front, counts = np.full(_BINS, -1), np.zeros(len(sizes_m), np.int64)
     for i in range(len(xy)):
         bins[i] = int((math.atan2(xy[i, 1], xy[i, 0]) / math.tau + 1) * _BINS) % _BINS
         counts[labels[i]] += 1
-        if lengths_m[labels[i]] > _MIN_HOST_M and (front[bins[i]] < 0 or range_m[i] < range_m[front[bins[i]]]):
+        if sizes_m[labels[i], 0] > _MIN_HOST_M and (front[bins[i]] < 0 or range_m[i] < range_m[front[bins[i]]]):
             front[bins[i]] = i
-    hosts, hider = np.full(len(lengths_m), -1), np.full(len(lengths_m), -2)
-    seen = np.zeros(len(lengths_m), np.int64)
+    hosts, hider = np.where(counts > 0, -1, -2), np.full(len(sizes_m), -1)
+    seen, votes = np.zeros_like(counts), np.zeros(len(counts))
     for i in range(len(xy)):
         c = labels[i]
         seen[c] += 1
@@ -32,14 +62,15 @@ def find_hosts(xy: Array, labels: Array, lengths_m: Array) -> Array:
         behind, reach = -1, min(int(4.0 / (range_m[i] + 1) * _BINS / math.tau) + 1, 20)
         for offset in range(-reach, reach + 1):
             j = front[(bins[i] + offset) % _BINS]
-            if j < 0 or labels[j] == c or counts[labels[j]] <= counts[c]:
+            if j < 0 or labels[j] == c:
                 continue
-            host_m, depth_m = lengths_m[labels[j]], range_m[i] - range_m[j]
-            # Seen end on, a hull is about three times as deep as it is wide; small things hide little.
-            if abs(offset) <= 1 and 0 < depth_m < min(0.4 * host_m**2, 20.0):
-                behind = labels[j]
+            (host_m, height_m), depth_m = sizes_m[labels[j]], range_m[i] - range_m[j]
+            # Seen end on, a hull is about three times as deep as it is wide; what is small or low hides little.
+            if abs(offset) <= 1 and 0 < depth_m < min(0.4 * host_m**2, 5 * height_m, 20.0):
+                behind = labels[j] if sizes_m[c, 0] < 1.5 * host_m else behind
             gap_m = math.hypot(xy[i, 0] - xy[j, 0], xy[i, 1] - xy[j, 1])
-            if depth_m > -0.3 and gap_m < min(0.12 * host_m, 4.0) and lengths_m[c] < 0.4 * host_m:
+            if depth_m > -0.3 and gap_m < min(0.12 * host_m, 4.0) and sizes_m[c, 0] < 0.4 * host_m:
                 hosts[c] = labels[j]
-        hider[c] = behind if hider[c] != -1 else -1
-    return np.where(hider >= 0, hider, hosts)
+        votes[c] += (behind >= 0) - _HIDDEN_SHARE
+        hider[c] = hider[c] if behind < 0 else behind
+    return np.where(votes > 0, hider, hosts)

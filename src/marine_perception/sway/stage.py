@@ -1,12 +1,10 @@
 """The sway_correction stage: the vessel's corrected attitude, and where each partner's view belongs."""
 
-import math
 from collections import deque
 
 import numpy as np
 
-from marine_perception.arrays import Array
-from marine_perception.geometry import LocalPlane, from_rotation_vector, planar_rotation, roll_pitch_yaw, rotation, wrap
+from marine_perception.geometry import LocalPlane, planar_rotation, wrap
 from marine_perception.messages import (
     Alignment,
     Cloud,
@@ -19,7 +17,6 @@ from marine_perception.messages import (
 )
 from marine_perception.settings import Settings
 from marine_perception.sway.chart import Chart
-from marine_perception.sway.waterline import Waterline
 
 
 class SwayCorrection:
@@ -30,7 +27,6 @@ class SwayCorrection:
         self._travel = np.zeros(3)
         self._chart: Chart | None = None
         self._last: Ego | None = None
-        self._waterline = Waterline()
 
     def notice(self, message: PartnerReport | Obstacles) -> None:
         if isinstance(message, Obstacles):
@@ -46,7 +42,6 @@ class SwayCorrection:
             if last and last.odometry and ego.odometry and last.odometry.epoch == ego.odometry.epoch
             else None
         )
-        step_s = max(ego.time_ns - last.time_ns, 0) / 1e9 if last and before else math.inf
         if ego.pose is None or ego.odometry is None:
             self._chart = None
             if before and ego.odometry:
@@ -57,23 +52,18 @@ class SwayCorrection:
             self._chart = Chart(self._vessel, ego.odometry)
         motion = self._chart.update(ego, segments, sightings, reports, self._result)
         self._travel = self._travel + np.append(planar_rotation(self._travel[2]) @ motion[:2], motion[2])
-        slopes, slope_covariance = self._waterline.update(
-            segments.boxes[segments.marks[:, 3] > 0.8], ego.odometry.tilt_sigma, step_s
-        )
-        levelling = from_rotation_vector(np.array([-slopes[1], slopes[0], 0.0]))
-        corrected = Cloud(ego.stamp_ns, cloud.xyz @ levelling.T.astype(np.float32), cloud.solid)
-        return self._alignment(ego, ego.pose, self._chart, levelling, slope_covariance), corrected
+        return self._alignment(ego, ego.pose, self._chart), cloud
 
-    def _alignment(self, ego: Ego, pose: Pose, chart: Chart, levelling: Array, slope_covariance: Array) -> Alignment:
+    def _alignment(self, ego: Ego, pose: Pose, chart: Chart) -> Alignment:
+        """Roll and pitch stand as ingest has filtered them, and with them the points of the level frame."""
         correction, yaw = chart.estimator.correction(chart.own), chart.estimator.yaw(chart.own)
-        roll, pitch, _ = roll_pitch_yaw(levelling @ rotation(pose.roll, pose.pitch))
         position = LocalPlane(pose.latitude, pose.longitude).to_geodetic(correction.offset_m)
         yaw_variance, position_covariance = chart.estimator.own_covariance(chart.own)
-        attitude_covariance = np.diag([slope_covariance[1, 1], slope_covariance[0, 0], yaw_variance])
+        attitude_covariance = np.diag([*2 * [chart.own.odometry.tilt_sigma**2], yaw_variance])
         velocity = chart.own.odometry.velocity @ planar_rotation(yaw)
         return Alignment(
             ego.stamp_ns,
-            Pose(*position, yaw, roll, pitch),
+            Pose(*position, yaw, pose.roll, pose.pitch),
             attitude_covariance,
             position_covariance,
             self._travel,
