@@ -30,7 +30,7 @@ def test_templates_are_saved_described_and_ready_to_name(tmp_path, capsys):
 
 
 def test_it_fails_when_no_partner_is_confirmed(tmp_path, capsys):
-    bag = simulate(tmp_path / "outing", "--duration", "3", "--distance", "200")
+    bag = simulate(tmp_path / "outing", "--duration", "3", "--distance", "150")
     assert main(["templates", bag, "--out", str(tmp_path / "hulls")]) == 1
     assert "no partner was confirmed" in capsys.readouterr().err
     assert not (tmp_path / "hulls").exists()
