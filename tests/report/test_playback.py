@@ -1,9 +1,10 @@
 import base64
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from made_frames import START_NS, frame
+from made_frames import NORTHWARD, START_NS, frame
 
 from marine_perception.messages import Cloud
 from marine_perception.report import playback
@@ -71,3 +72,12 @@ def test_vessels_play_together_whatever_their_clocks(offset_s):
 def test_jumps_and_repeats_of_a_clock_become_ordinary_steps():
     scans = play(map(frame, [0, 1, 90_000, 5, 5]))["vessels"][0]["scans"]
     assert [scan["start_s"] for scan in scans] == [0, 0.1, 0.2, 0.3, 0.4]
+
+
+def test_before_is_levelled_by_the_imus_own_attitude():
+    made = frame(pose=replace(NORTHWARD, roll=0.0, pitch=0.0))
+    made.messages["ego"].imu_rpy = np.radians([0, 30, 90])
+    made.messages["level_points"] = Cloud(0, np.array([[0, 0, 10]], np.float32), np.ones(1, np.float32))
+    (scan,) = play([made])["vessels"][0]["scans"]
+    assert scan["correction_deg"] == [0, 0, -30]
+    np.testing.assert_allclose(decode(scan["clouds"]["before"]), [[5, 0]], atol=0.02)

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -120,7 +120,7 @@ class Recorder:
     ) -> None:
         self._settings = settings
         self._folder, self._mode = Path(out_dir), "w" if overwrite else "x"
-        self._file: TextIO | None = None
+        self._file: IO[str] | None = None
         self._playback = Playback()
         self._learned: dict[str, Templates] = {}
         if self._folder.exists() and not self._folder.is_dir():
@@ -151,7 +151,7 @@ class Recorder:
             steps.callback(self._save_templates)
             write_page(self._playback, self._folder / REPORT)
 
-    def _open(self) -> TextIO:
+    def _open(self) -> IO[str]:
         if self._file is None:
             self._folder.mkdir(parents=True, exist_ok=True)
             self._file = (self._folder / RESULTS).open(self._mode, encoding="utf-8", buffering=1)

@@ -5,14 +5,14 @@ import json
 import math
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from marine_perception.arrays import Array
-from marine_perception.geometry import LocalPlane, wrap
-from marine_perception.messages import Cloud, Obstacles, Pose
+from marine_perception.geometry import LocalPlane, rotation, wrap
+from marine_perception.messages import Cloud, Ego, Obstacles, Pose
 
 MAX_SCANS = 400
 MAX_LINE_BYTES = 4_000_000
@@ -149,9 +149,9 @@ class Playback:
         time_s = self._clock.tick(result.vessel, result.time_ns)
         if reel.skip(time_s, result.status):
             return
-        topics = {"before": "level_points", "after": "corrected_points"}
-        clouds = {view: Dots.sample(messages[at], reel.point_limit) for view, at in topics.items() if at in messages}
-        before = messages["ego"].pose if "ego" in messages else None
+        before, uncorrected = _uncorrected(messages.get("ego"), messages.get("level_points"))
+        views = {"before": uncorrected, "after": messages.get("corrected_points")}
+        clouds = {view: Dots.sample(cloud, reel.point_limit) for view, cloud in views.items() if cloud}
         after = messages["alignment"].pose if "alignment" in messages else result.pose
         details = {
             "places": {"before": self._place(before or after), "after": self._place(after)},
@@ -179,6 +179,16 @@ class Playback:
             return None
         self._plane = self._plane or LocalPlane(pose.latitude, pose.longitude)
         return [*self._plane.follow(pose.latitude, pose.longitude).round(3).tolist(), round(float(pose.yaw), 5)]
+
+
+def _uncorrected(ego: Ego | None, cloud: Cloud | None) -> tuple[Pose | None, Cloud | None]:
+    """The pose and the level cloud by the IMU's own attitude, which ingest has already filtered out of both."""
+    if ego is None or ego.pose is None or ego.imu_rpy is None:
+        return None, cloud
+    roll, pitch, yaw = ego.imu_rpy.tolist()
+    raw_from_level = (rotation(roll, pitch) @ rotation(ego.pose.roll, ego.pose.pitch).T).astype(np.float32)
+    pose = replace(ego.pose, roll=roll, pitch=pitch, yaw=yaw)
+    return pose, cloud and replace(cloud, xyz=cloud.xyz @ raw_from_level.T)
 
 
 def _correction_deg(before: Pose | None, after: Pose | None) -> list[float] | None:
