@@ -124,7 +124,8 @@ def _paper_settings(changes: dict[str, float]) -> Settings:
 
 def _paper_run(outing: Outing) -> tuple[list[_View], list[Line]]:
     """The points that the paper's method starts from, and its results."""
-    views, results, latest = [], [], {}
+    results: list[Line] = []
+    views, latest = [], {}
     for frame in runs.frames(outing, _paper_settings({})):
         cloud = frame.messages["level_points"]
         merged = own = cloud.xyz[cloud.solid >= _MIN_SOLID]
