@@ -14,7 +14,7 @@ from marine_perception.simulation.rig import Rig
 from marine_perception.simulation.scenario import FIRST_SCORING_SEED, Scenario
 
 VESSEL = "usv_a"
-DENSE = Lidar("128 beams", tuple(np.linspace(-25, 15, 128)), 3600, 200.0, 0.02)
+DENSE = replace(LIDARS["VLP-32C"], name="128 beams", elevations_deg=tuple(np.linspace(-25, 15, 128)), columns=3600)
 SCENES = {
     3_000: (LIDARS["VLP-16"], Scenario(FIRST_SCORING_SEED + 2, 12, objects=30)),
     25_000: (LIDARS["OS1-128"], Scenario(FIRST_SCORING_SEED, 6, place="harbour")),
