@@ -9,9 +9,9 @@ from marine_perception.arrays import Array
 from marine_perception.messages import Alignment, Ego, LinkStatus, Obstacle, Obstacles, Placement, Sighting, Sightings
 
 
-def closest_approach(position: Array, relative_velocity: Array) -> tuple[float, float]:
+def closest_approach(x: float, y: float, relative_velocity: Array) -> tuple[float, float]:
     """CPA in metres, centre to centre, and TCPA in seconds. For what is opening they are the range and 0."""
-    (x, y), (u, v) = position.tolist(), relative_velocity.tolist()
+    u, v = relative_velocity.tolist()
     time_s = max(-(x * u + y * v) / max(u * u + v * v, 1e-4), 0.0)
     return math.hypot(x + u * time_s, y + v * time_s), time_s
 
@@ -27,7 +27,14 @@ class Answers:
     def notice(self, status: LinkStatus) -> None:
         self._sent_bytes = status.sent_bytes
 
-    def answer(self, ego: Ego, sightings: Sightings, alignment: Alignment, obstacles: list[Obstacle]) -> Obstacles:
+    def answer(
+        self,
+        ego: Ego,
+        sightings: Sightings,
+        alignment: Alignment,
+        obstacles: list[Obstacle],
+        faults: tuple[str, ...] = (),
+    ) -> Obstacles:
         seen = {sighting.vessel: sighting for sighting in sightings.partners}
         for partner in alignment.partners:
             self._name_partner(partner, seen.get(partner.vessel), alignment.velocity, obstacles)
@@ -36,8 +43,8 @@ class Answers:
             ego.stamp_ns,
             ego.time_ns,
             self._vessel,
-            ego.status,
-            ego.reasons,
+            "degraded" if faults and ego.status == "ok" else ego.status,
+            ego.reasons + faults,
             ego.returns,
             link_bytes,
             alignment.pose,
@@ -58,10 +65,12 @@ class Answers:
         }
         nearest = min(gaps, key=gaps.__getitem__, default=None)
         if nearest is not None and gaps[nearest] < partner.hull_radius_m + obstacles[nearest].length / 4:
-            found = obstacles.pop(nearest)
+            found = obstacles[nearest]
+            pieces = {i for i, gap_m in gaps.items() if gap_m < 0.6 * max(size_m, found.length)} | {nearest}
+            obstacles[:] = [obstacle for i, obstacle in enumerate(obstacles) if i not in pieces]
         else:
             found = Obstacle(0, "usv", 1.0, x, y, 0.0, partner.yaw, size_m, size_m / 2, 1.0, ())
-        cpa_m, tcpa_s = closest_approach(np.array([found.x, found.y]), partner.velocity - own_velocity)
+        cpa_m, tcpa_s = closest_approach(found.x, found.y, partner.velocity - own_velocity)
         number = self._numbers.setdefault(partner.vessel, -1 - len(self._numbers))
         motion = {
             "velocity": partner.velocity,

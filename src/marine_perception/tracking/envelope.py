@@ -103,8 +103,11 @@ def _perimeter(
 
 
 @njit(cache=True, fastmath=True)
-def footprint(views: Array, velocity: Array, corners: Array) -> None:
-    """Writes the outermost points of all views, carried to the time of the last, at their lowest and highest z."""
+def footprint(views: Array, velocity: Array, corners: Array) -> float:
+    """Writes the outermost points of all views, carried to the time of the last, at their lowest and highest z.
+
+    Returns the footprint's length.
+    """
     for d in range(DIRECTIONS):
         reach = -1e30
         for k in range(len(views)):
@@ -113,3 +116,5 @@ def footprint(views: Array, velocity: Array, corners: Array) -> None:
             if x * _AXES[d, 0] + y * _AXES[d, 1] > reach:
                 reach, corners[d, 0], corners[d, 1] = x * _AXES[d, 0] + y * _AXES[d, 1], x, y
     corners[::2, 2], corners[1::2, 2] = views[:, -3].min(), views[:, -2].max()
+    across = corners[: DIRECTIONS // 2] - corners[DIRECTIONS // 2 :]
+    return math.sqrt((across[:, 0] ** 2 + across[:, 1] ** 2).max())

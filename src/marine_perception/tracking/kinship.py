@@ -34,9 +34,9 @@ def _overlapping(tracks: Sequence[Track], time_s: float) -> Iterator[tuple[Track
         (gaps_m < 0.4 + 0.3 * boxes[:, 3].clip(0, 12)) & (boxes[:, 3, None] < boxes[:, 3])
     ).tolist():
         inner, outer = tracks[small], tracks[large]
-        if time_s - min(inner.seen_s, outer.seen_s) < 1.0 or not (inner.moving or outer.moving):
-            if _within(inner, outer, boxes[small], gaps_m[small, large], time_s):
-                yield outer, inner
+        current = time_s - min(inner.seen_s, outer.seen_s) < 1.0 or not (inner.moving or outer.moving)
+        if current and outer.confirmed and _within(inner, outer, boxes[small], gaps_m[small, large], time_s):
+            yield outer, inner
 
 
 def _within(inner: Track, outer: Track, box: Array, gap_m: float, time_s: float) -> bool:

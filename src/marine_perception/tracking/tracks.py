@@ -36,10 +36,11 @@ class Returns:
 class Tracks:
     def __init__(self) -> None:
         self.all: list[Track] = []
+        self.overflowed = False
         self._numbers = itertools.count(1)
 
-    def update(self, returns: Returns) -> dict[Track, Array]:
-        """Returns, for each new track, the points that seem to be parts of it. They are not kept: it is only a guess."""
+    def update(self, returns: Returns) -> dict[Track, Track]:
+        """Returns a stand-in for each new track that seems to have other parts, which holds them too, for this scan."""
         time_s = returns.time_s
         self.all = [track for track in self.all if not track.forgotten(time_s)]
         claims, left, spans = Association(self.all, time_s, returns.observer).assign(
@@ -48,18 +49,19 @@ class Tracks:
         for index, pieces in claims.items():
             self._feed(self.all[index], pieces[0] if len(pieces) == 1 else np.concatenate(pieces), returns)
         pairs = [(self.all[first], self.all[second]) for first, second in spans]
-        parts = self._start_tracks(left, returns)
+        wholes = self._start_tracks(left, returns)
         gone: set[Track] = set()
         for keeper, other in duplicates(self.all, pairs, time_s):
             if keeper not in gone and other not in gone:
                 keeper.absorb(other, math.dist(keeper.box[:2], returns.observer))
                 gone.add(other)
         self.all = [track for track in self.all if track not in gone]
-        if len(self.all) > MAX_TRACKS:
+        self.overflowed = len(self.all) > MAX_TRACKS
+        if self.overflowed:
             self.all = sorted(self.all, key=lambda track: math.dist(track.box[:2], returns.observer))[:MAX_TRACKS]
-        return parts
+        return wholes
 
-    def _start_tracks(self, clusters: list[int], returns: Returns) -> dict[Track, Array]:
+    def _start_tracks(self, clusters: list[int], returns: Returns) -> dict[Track, Track]:
         born, parts = {}, defaultdict(list)
         for cluster in clusters:
             if returns.groups[cluster] == cluster:
@@ -68,28 +70,22 @@ class Tracks:
             else:
                 parts[returns.groups[cluster]].append(returns.clusters[cluster])
         self.all += born.values()
-        return {
-            born[host]: np.concatenate([returns.clusters[host], *pieces])
-            for host, pieces in parts.items()
-            if host in born
-        }
+        wholes = {}
+        for host in born.keys() & parts.keys():
+            whole = wholes[born[host]] = Track(born[host].number, returns.time_s)
+            self._feed(whole, np.concatenate([returns.clusters[host], *parts[host]]), returns)
+        return wholes
 
     def _feed(self, track: Track, points: Array, returns: Returns) -> None:
-        log_odds = returns.log_odds[points]
-        track.weigh(_evidence(log_odds), returns.time_s)
-        sure = points[log_odds > 0.5]
-        if len(sure):
-            points = sure
-        elif track.confirmed and track.evidence > 20:
+        points = points[returns.log_odds[points] > track.least_log_odds]
+        if not len(points):
             return
+        log_odds = returns.log_odds[points]
+        track.weigh(log_odds, returns.time_s)
+        points = points[log_odds >= min(log_odds.max(), max(track.least_log_odds, 0.5))]
         xyz = returns.xyz[points]
         if track.moving:
             xyz[:, :2] += returns.age_s[points, None] * track.fitted
         for source in set(returns.source[points].tolist()):
             track.seen_by[returns.vessels[source]] = returns.time_s
         track.see(xyz, returns.time_s, math.dist(xyz[0, :2], returns.observer))
-
-
-def _evidence(log_odds: Array) -> float:
-    """Neighbours' errors go together, so many points count for little more than a few. Being seen again counts too."""
-    return float(log_odds.sum()) / len(log_odds) * min(0.4 + 0.2 * len(log_odds), 1.6) + 0.3
