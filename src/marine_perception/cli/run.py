@@ -19,7 +19,6 @@ from marine_perception.io.topics import ROLES
 if TYPE_CHECKING:
     from marine_perception.fleet import Frame
 
-SETTINGS = "settings.yaml"
 _REASONS_SHOWN = 3
 
 

@@ -60,7 +60,6 @@ class VelodyneDecoder:
         if model and spelt not in spellings:
             raise SettingsError(f"lidar.velodyne_model is {model!r}; it must be one of {', '.join(MODELS)}")
         self._model = spellings.get(spelt)
-        self._decoders: dict[str, Any] = {}
 
     def decode_message(self, message: Any, received_ns: int | None = None) -> Scan:
         """A VelodyneScan from rosbags or rclpy."""
@@ -87,9 +86,8 @@ class VelodyneDecoder:
             raise InputError("the sweep holds no data packet")
         check_point_count(len(packets) * _POINTS_PER_PACKET)
         model = self._model or identify([payload for _, payload in packets])
-        if model not in self._decoders:
-            config = vd.Config(model=vd.Model[model], max_range=1000, timestamp_first_packet=True)
-            self._decoders[model] = vd.ScanDecoder(config)
+        # Not kept between sweeps: the library prints a leak report if a ROS node still holds one at exit.
+        decoder = vd.ScanDecoder(vd.Config(model=vd.Model[model], max_range=1000, timestamp_first_packet=True))
         # The library refuses a packet whose product byte is not the model's.
         sweep = [vd.VelodynePacket(time_ns / 1e9, [*payload[:_PRODUCT], MODELS[model]]) for time_ns, payload in packets]
-        return self._decoders[model].decode(vd.PacketVector(sweep))[1]
+        return decoder.decode(vd.PacketVector(sweep))[1]
