@@ -4,16 +4,15 @@ import argparse
 import json
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
-from marine_perception.cli.run import SETTINGS
 from marine_perception.errors import InputError, MarinePerceptionError
 from marine_perception.evaluation.metrics import score
 from marine_perception.evaluation.tables import figure_table
 from marine_perception.evaluation.truth_file import read_truth
 from marine_perception.fleet import Frame, Vessel
-from marine_perception.io.parameters import Parameters, load_parameters, split_name, write_settings
+from marine_perception.io.parameters import Parameters, load_parameters, split_name
 from marine_perception.io.recording import Recording, open_recording
 from marine_perception.io.results import REPORT, RESULTS, Recorder, result_line
 from marine_perception.io.scan_files import BIN_FORMATS
@@ -47,7 +46,8 @@ def _survey(args: argparse.Namespace) -> dict[str, object]:
                 settings = recording.settings
         else:
             settings = _live_settings(args, parameters)
-        _recorder(args)
+        if args.out:
+            Recorder(args.out, args.overwrite, settings)
         for vessel, own in settings.items():
             Vessel(vessel, own)
         interfaces.load()
@@ -70,33 +70,24 @@ def _open(args: argparse.Namespace, parameters: Parameters) -> Recording:
     return open_recording([resource(DEMO_BAG)] if args.demo else inputs, parameters, args.format)
 
 
-def _recorder(args: argparse.Namespace) -> Recorder | None:
-    if not args.out:
-        return None
-    recorder, settings = Recorder(args.out, args.overwrite), Path(args.out) / SETTINGS
-    if settings.exists() and not args.overwrite:
-        raise InputError(f"{settings} exists; choose another folder, or ask to overwrite it (--overwrite)")
-    return recorder
-
-
 @contextmanager
 def _results(args: argparse.Namespace, settings: Mapping[str, Settings]) -> Iterator[Callable[[Frame], None]]:
     """Gives the function that keeps a frame in the folder `--out`, if there is one."""
-    recorder, started = _recorder(args), False
+    recorder = Recorder(args.out, args.overwrite, settings) if args.out else None
+    started = False
 
     def keep(frame: Frame) -> None:
         nonlocal started
         if recorder:
             recorder.add(frame)
-            if not started:
-                started = True
-                stack.enter_context(recorder)  # No sooner: a launch stopped early leaves earlier results alone.
-                write_settings(Path(args.out) / SETTINGS, settings)
+            started = True
 
-    with ExitStack() as stack:
+    try:
         yield keep
-    if started:
-        print(f"Results: {Path(args.out) / RESULTS}\nReport:  {Path(args.out) / REPORT}")
+    finally:
+        if recorder and started:  # A launch that is stopped before its first result leaves earlier ones alone.
+            recorder.close()
+            print(f"Results: {Path(args.out) / RESULTS}\nReport:  {Path(args.out) / REPORT}")
 
 
 def _run_stages(args: argparse.Namespace, parameters: Parameters, on_interrupt: OnInterrupt) -> None:

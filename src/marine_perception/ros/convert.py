@@ -110,7 +110,7 @@ def _point_fields(cls: type) -> list[Field]:
 
 def _point_cloud(cloud: Any, frame_id: str) -> PointCloud2:
     """`xyz` becomes the fields x, y and z; each other array keeps its name, and one that is None is left out."""
-    columns = {}
+    columns: dict[str, Array] = {}
     for field in _point_fields(cloud.__class__):
         if (values := getattr(cloud, field.name)) is not None:
             values = np.asarray(values, np.uint8 if field.kind.dtype is np.bool_ else field.kind.dtype)

@@ -11,7 +11,6 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-import tempfile
 from pathlib import Path
 
 from marine_perception.errors import SetupError
@@ -48,7 +47,8 @@ def load() -> None:
             "its `ros` extra. `run` and `demo` need no ROS"
         )
     for package in (PACKAGE, *_DECLARATIONS):
-        if not importlib.util.find_spec(package):
+        found = importlib.util.find_spec(package)
+        if not (found and found.origin):  # A source folder of that name imports too, as an empty package.
             prefix = _built(package, _sources(package))
             sys.path.append(str(next(prefix.glob(f"**/*-packages/{package}")).parent))
             # rosidl opens these by bare name, which finds a library that is already loaded.
@@ -81,19 +81,20 @@ def _built(package: str, sources: dict[str, str]) -> Path:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (folder / "complete").exists():
             logging.getLogger(__name__).warning("Building %s, once, into %s", package, folder)
-            with tempfile.TemporaryDirectory() as work:
-                _build(sources, Path(work), folder)
+            _build(sources, folder / "work", folder)
+            shutil.rmtree(folder / "work")
             (folder / "complete").touch()
     return folder
 
 
 def _build(sources: dict[str, str], work: Path, prefix: Path) -> None:
-    (work / "msg").mkdir()
+    shutil.rmtree(work, ignore_errors=True)  # What an interrupted build left.
+    (work / "msg").mkdir(parents=True)
     for name, text in sources.items():
         (work / name).write_text(text, "utf-8")
     options = {
         "CMAKE_INSTALL_PREFIX": prefix,
-        "CMAKE_INSTALL_RPATH": "$ORIGIN;" + str(prefix / "lib"),
+        "CMAKE_INSTALL_RPATH": prefix / "lib",
         "CMAKE_PROJECT_INCLUDE": work / "wheels.cmake",
         "Python3_EXECUTABLE": sys.executable,
         "BUILD_TESTING": "OFF",

@@ -35,7 +35,8 @@ class LiveIngest(IngestNode):
 
     def open_sensors(self) -> None:
         for topic in {"/tf_static", self.resolve_topic_name(STATIC)}:
-            self.listen_raw(cdr.TRANSFORMS, topic, self._take, LATCHED)
+            for qos in (LATCHED, RELIABLE):  # A bag that holds no QoS is played back unlatched.
+                self.listen_raw(cdr.TRANSFORMS, topic, self._take, qos)
         self._opened_s = time.monotonic()
         self.every(POLL_S, self._watch)
 

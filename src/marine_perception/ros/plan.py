@@ -8,6 +8,7 @@ import json
 import logging
 import os
 import shutil
+import signal
 import subprocess
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -86,10 +87,16 @@ def _place(vessel: str, namespace: str) -> tuple[str, ...]:
 
 
 def _survey(python: str, job: Sequence[str]) -> dict[str, Any]:
-    done = subprocess.run([python, "-m", NODE_MODULE, "survey", *job], stdout=subprocess.PIPE, text=True)
-    if done.returncode or not done.stdout:
+    command = [python, "-m", NODE_MODULE, "survey", *job]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, start_new_session=True) as child:
+        try:
+            answer, _ = child.communicate()
+        except KeyboardInterrupt:
+            os.killpg(child.pid, signal.SIGTERM)  # With the compilers that it may have started.
+            raise
+    if child.returncode or not answer:
         raise SetupError(f"{python} could not check the launch; does it have marine-perception's dependencies?")
-    survey = json.loads(done.stdout.splitlines()[-1])
+    survey = json.loads(answer.splitlines()[-1])
     if "error" in survey:
         raise MarinePerceptionError(survey["error"])
     return survey
