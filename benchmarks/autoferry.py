@@ -6,6 +6,7 @@ import sys
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -13,13 +14,14 @@ from scipy.optimize import linear_sum_assignment
 from benchmarks import stone_soup
 from benchmarks.tables import print_table, timed
 from marine_perception.arrays import Array
-from marine_perception.tracking.association import carried_boxes
-from marine_perception.tracking.tracks import Returns, Tracks
+from marine_perception.messages import Alignment, Detections, Ego, FusedCloud, Sightings
+from marine_perception.settings import Settings
+from marine_perception.tracking.stage import Tracker
 
 LIDAR = 1
 CUTOFF_M = 20.0
-SOLID_LOG_ODDS = 4.0
-"""The detections have already passed the data set's own filter, so each is taken as 98% likely to be solid."""
+SOLID, HEIGHT_M = 0.98, 1.0
+"""The data give neither, so every detection is taken as this likely to be solid, and this far above the water."""
 REPEATS = 3
 TIME_FLOOR = 2.0
 
@@ -56,17 +58,26 @@ def gospa(estimates: list[Array], targets: list[Array]) -> float:
     return float(np.sqrt(np.mean(squares)))
 
 
-def ours(passage: Passage) -> list[Array]:
-    """Each detection is a cluster of one point."""
-    tracks, positions = Tracks(), []
+def as_messages(time_s: float, ferry: Array, found: Array) -> tuple[Any, ...]:
+    """The tracker stage's inputs. Each detection is a cluster of one point, in a level frame that never turns."""
+    ns, index = round(time_s * 1e9), np.arange(len(found), dtype=np.int32)
+    zeros = np.zeros(len(found), np.float32)
+    xyz = np.column_stack([found - ferry, zeros + HEIGHT_M]).astype(np.float32)
+    vessel = {"lidar_height_m": 2.0, "water_z_m": 0.0, "hull_radius_m": 2.5}
+    return (
+        Ego(ns, ns, ns, "ok", (), len(found), **vessel, pose=None, imu_rpy=None, odometry=None),
+        Sightings(ns, ()),
+        Alignment(ns, None, np.eye(3), np.eye(2), np.append(ferry, 0.0), np.zeros(2), None, ()),
+        FusedCloud(ns, xyz, zeros + SOLID, np.zeros_like(index), zeros),
+        Detections(ns, ("ferry",), index, index),
+    )
+
+
+def ours(passage: Passage, tracker: Tracker) -> list[Array]:
+    positions = []
     for time_s, ferry, found in zip(passage.times_s, passage.ferry, passage.detections, strict=True):
-        index, zeros = np.arange(len(found)), np.zeros(len(found), np.int32)
-        xyz, log_odds = np.column_stack([found, zeros]), zeros + SOLID_LOG_ODDS
-        tracks.update(
-            Returns(time_s, ferry, xyz, log_odds, zeros, zeros, ("ferry",), [*index[:, None]], index.tolist())
-        )
-        shown = [track for track in tracks.all if track.confirmed and time_s - track.seen_s < track.lifetime_s()]
-        positions.append(carried_boxes(shown, time_s)[:, :2])
+        (result,) = tracker.process(*as_messages(time_s, ferry, found))
+        positions.append(np.reshape([(each.x, each.y) for each in result.obstacles], (-1, 2)) + ferry)
     return positions
 
 
@@ -91,7 +102,7 @@ def tune(passages: list[Passage]) -> stone_soup.Tuning:
 
 def measure(passage: Passage, tuning: stone_soup.Tuning) -> list[float]:
     """GOSPA of the bare detections, of our tracks and of the peer's; then each tracker's median ms a scan."""
-    runs = [(timed(ours, passage), timed(peer, passage, tuning)) for _ in range(REPEATS)]
+    runs = [(timed(ours, passage, Tracker("ferry", Settings())), timed(peer, passage, tuning)) for _ in range(REPEATS)]
     ms = np.median([[spent_ms for _, spent_ms in pair] for pair in runs], axis=0) / len(passage.times_s)
     estimates = [passage.detections, *(positions for positions, _ in runs[0])]
     return [*(gospa(each, passage.targets) for each in estimates), *ms]
