@@ -1,6 +1,6 @@
 # This image has never been built or run. From the repository's root:
 #   docker build -f docker/Dockerfile -t marine_perception .
-#   docker run --rm --shm-size 512m marine_perception
+#   docker run --rm marine_perception
 FROM ros:jazzy-ros-base
 SHELL ["/bin/bash", "-c"]
 WORKDIR /opt/marine_perception

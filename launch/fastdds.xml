@@ -1,18 +1,15 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Fast DDS for large clouds, on this machine only. Give it to a best-effort LiDAR driver too:
-     FASTRTPS_DEFAULT_PROFILES_FILE=<this file> ROS_AUTOMATIC_DISCOVERY_RANGE=SYSTEM_DEFAULT -->
+<!-- Fast DDS for large clouds, on this machine only.
+
+     It has no shared memory. That segment belongs to the publisher, and a driver's default of 512 KiB holds not one
+     organised cloud, whatever the reader sets. With UDP the buffer is the reader's, so drivers need no setting. -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
     <transport_descriptor>
-      <transport_id>large_shared_memory</transport_id>
-      <type>SHM</type>
-      <!-- Two clouds of a 128-beam LiDAR. The default of 512 KiB holds not one of a VLP-16. -->
-      <segment_size>16777216</segment_size>
-      <port_queue_capacity>4096</port_queue_capacity>
-    </transport_descriptor>
-    <transport_descriptor>
       <transport_id>loopback</transport_id>
       <type>UDPv4</type>
+      <!-- Two clouds of a 128-beam LiDAR. Linux grants no more than net.core.rmem_max. -->
+      <receiveBufferSize>16777216</receiveBufferSize>
       <interfaceWhiteList>
         <address>127.0.0.1</address>
       </interfaceWhiteList>
@@ -25,7 +22,6 @@
     <rtps>
       <useBuiltinTransports>false</useBuiltinTransports>
       <userTransports>
-        <transport_id>large_shared_memory</transport_id>
         <transport_id>loopback</transport_id>
       </userTransports>
       <builtin>
@@ -42,4 +38,12 @@
       </builtin>
     </rtps>
   </participant>
+
+  <data_writer profile_name="quick_repair" is_default_profile="true">
+    <!-- By default, the lost end of a reliable cloud would be sent again only after 3 s. -->
+    <times>
+      <heartbeatPeriod><sec>0</sec><nanosec>50000000</nanosec></heartbeatPeriod>
+    </times>
+    <historyMemoryPolicy>PREALLOCATED_WITH_REALLOC</historyMemoryPolicy>
+  </data_writer>
 </profiles>

@@ -89,7 +89,8 @@ def test_a_best_effort_lidar_on_uptime_stamps_is_answered_and_ctrl_c_is_clean(la
         if message.role != "tf_static" and (wait_s := origin_s + message.arrival_ns * 1e-9 - time.monotonic()) > 0:
             driver.session.spin(wait_s)
         outlets[message.role].publish(data)
-    graph.wait_for(lambda: results and results[-1].stamp_ns > stamps[-1], step=driver.session.spin)
+    graph.wait_for(lambda: any(each.stamp_ns == stamps[-1] for each in results), step=driver.session.spin)
+    graph.wait_for(lambda: results[-1].stamp_ns > stamps[-1], step=driver.session.spin)
     assert bound_addresses(graph.nodes()) == {"0100007F"}
     os.killpg(graph.process.pid, signal.SIGINT)
     assert graph.finish() == 130

@@ -34,7 +34,7 @@ def test_the_demo_answers_every_scan_and_scores_as_run_does(launch, tmp_path):
 
 @pytest.fixture
 def large_scans(tmp_path):
-    """Scan files whose clouds are larger than Fast DDS's default shared-memory segment, and one that is damaged."""
+    """Scan files whose clouds, of 720 kB, DDS must send in pieces, and one that is damaged."""
     rng, folder = np.random.default_rng(0), tmp_path / "my scans"
     folder.mkdir()
     for number in range(8):

@@ -12,6 +12,7 @@ from marine_perception.messages import Obstacles
 from marine_perception.readings import Fix, ImuSample, Reading, Scan
 from marine_perception.ros.convert import ros_type
 from marine_perception.ros.ingest_node import IngestNode
+from marine_perception.ros.network import receive_buffer_bytes
 from marine_perception.ros.pacing import NewestWins
 from marine_perception.ros.sensors import GNSS, IMU, LIDAR, USUAL_TOPICS, decode
 from marine_perception.ros.session import LATCHED, POLL_S, RELIABLE, Session
@@ -59,6 +60,8 @@ class LiveIngest(IngestNode):
             qos = QoSProfile(depth=DEPTHS[sensor], reliability=reliability)
             self._subscribed[sensor] = offer, self.listen_raw(msgtype, topic, self._take, qos)
             self.get_logger().info(f"{sensor}: {topic}, {reliability.name.lower().replace('_', ' ')}")
+            if sensor == LIDAR and reliability != ReliabilityPolicy.RELIABLE and receive_buffer_bytes() < 2**22:
+                self.get_logger().warning("Large clouds will be lost; run `sysctl net.core.rmem_max=16777216`")
         elif not offer and sensor == LIDAR and time.monotonic() - self._opened_s > MISSING_S:
             names = " or ".join(sorted({self.resolve_topic_name(topic) for topic in topics.values()}))
             self.get_logger().warning(f"No LiDAR publishes on {names}; see topics.lidar", throttle_duration_sec=10)

@@ -14,7 +14,7 @@ _claims: list[socket.socket] = []
 
 
 def local_environment() -> dict[str, str]:
-    """ROS's own LOCALHOST range would bind every interface, and add a small shared-memory segment beside ours."""
+    """ROS's own LOCALHOST range would bind every interface, and bring back shared memory, which loses large clouds."""
     return {
         "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
         PROFILE: str(resource("launch/fastdds.xml")),
@@ -29,6 +29,13 @@ def confine(*, always: bool) -> None:
     """Call before `rclpy.init`. Unless `always`, a Fast DDS profile of the user's own stands."""
     if always or not os.environ.get(PROFILE):
         os.environ.update(local_environment())
+
+
+def receive_buffer_bytes() -> int:
+    """The most that the system grants a socket, and so about the largest best-effort cloud that surely arrives."""
+    with socket.socket(type=socket.SOCK_DGRAM) as probe:
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 2**22)
+        return probe.getsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF)
 
 
 def own_domain() -> int:
