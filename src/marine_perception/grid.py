@@ -13,6 +13,17 @@ _ROW = 1 << 31
 @njit(cache=True)
 def grid_cells(xyz: Array, side_m: float) -> tuple[Array, Array]:
     """The cell of each point; and for each cell the 3 x 3 cells round it, itself included, with -1 for empty ones."""
+    cell, table, keys = cell_numbers(xyz, side_m)
+    neighbours = np.empty((len(keys), 9), np.int32)
+    for c in range(len(keys)):
+        for n in range(9):
+            neighbours[c, n] = table[_slot(table, keys, keys[c] + (n // 3 - 1) * _ROW + n % 3 - 1)]
+    return cell, neighbours
+
+
+@njit(cache=True)
+def cell_numbers(xyz: Array, side_m: float) -> tuple[Array, Array, Array]:
+    """The cell of each point, numbered in order of first use; and the hash table and keys that find them."""
     size = 16
     while size < 2 * len(xyz):
         size *= 2
@@ -25,11 +36,22 @@ def grid_cells(xyz: Array, side_m: float) -> tuple[Array, Array]:
             table[slot], keys[count] = count, key
             count += 1
         cell[i] = table[slot]
-    neighbours = np.empty((count, 9), np.int32)
-    for c in range(count):
-        for n in range(9):
-            neighbours[c, n] = table[_slot(table, keys, keys[c] + (n // 3 - 1) * _ROW + n % 3 - 1)]
-    return cell, neighbours
+    return cell, table, keys[:count]
+
+
+@njit(cache=True)
+def by_label(labels: Array, count: int) -> tuple[Array, Array]:
+    """The points of label `k` are `order[starts[k] : starts[k + 1]]`. Negative labels are left out."""
+    starts, order = np.zeros(count + 2, np.int64), np.empty(len(labels), np.int64)
+    for label in labels:
+        starts[label + 2] += label >= 0
+    for label in range(count):
+        starts[label + 2] += starts[label + 1]
+    for i in range(len(labels)):
+        if labels[i] >= 0:
+            order[starts[labels[i] + 1]] = i
+            starts[labels[i] + 1] += 1
+    return order, starts[:-1]
 
 
 @njit(cache=True, inline="always")

@@ -1,12 +1,15 @@
 """Opens the ONNX models that `train` exports."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from marine_perception.arrays import Array
 from marine_perception.errors import InputError
+from marine_perception.resources import resource
 
 FORMAT_VERSION = 1
 METADATA_KEY = "marine_perception"
@@ -32,6 +35,19 @@ class Model:
     def run(self, inputs: Mapping[str, Array]) -> list[Array]:
         """All outputs, in the order of export."""
         return self._session.run(None, inputs)
+
+
+class RowModel:
+    """A yes-or-no network over rows of named features: the shipped one for `task`, or the one at `path`."""
+
+    def __init__(self, task: str, names: Sequence[str], path: str = "") -> None:
+        source = path or resource(f"models/{task}.onnx")
+        self._model = Model(source, task)
+        if self._model.preprocessing.get("features") != list(names):
+            raise InputError(f"{source} was trained on another release's features; train it again")
+
+    def probabilities(self, features: Array) -> Array:
+        return self._model.run({"features": features})[0] if len(features) else np.zeros(0, np.float32)
 
 
 def _open_session(path: Path) -> Any:

@@ -8,6 +8,7 @@ from marine_perception.arrays import Array
 from marine_perception.geometry import offset_m, perpendicular, planar_rotation, wrap
 from marine_perception.messages import Correction, Ego, Odometry, PartnerReport, Placement
 
+MAX_PARTNERS = 16
 PARTNER_LIFETIME_NS = 5_000_000_000
 """A partner not heard from for this long is no longer placed."""
 

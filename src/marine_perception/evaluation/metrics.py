@@ -71,6 +71,11 @@ def match(reports: Sequence[Line], objects: Sequence[Line]) -> dict[int, int]:
     return chosen
 
 
+def within_reach(reports: Sequence[Line], objects: Sequence[Line]) -> Array:
+    """Whether each report is near enough to each object to match it."""
+    return np.isfinite(_gaps(reports, objects))
+
+
 def _gaps(reports: Sequence[Line], objects: Sequence[Line]) -> Array:
     """From each report to each footprint; inf beyond 1 m plus 2% of the report's range."""
     places = np.array([complex(report["x"], report["y"]) for report in reports])[:, None]

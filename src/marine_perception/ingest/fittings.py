@@ -9,7 +9,7 @@ from marine_perception.segment.dbscan import dbscan
 _REACH_M = 3.6
 _CELL_M = 0.15
 _CELLS = 2 * round(_REACH_M / _CELL_M) + 3
-_GAP_M = 0.4
+_GAP_M = 0.7
 _TRAVEL_M = 1.5
 """What keeps its place on board over about this much travel is on board."""
 

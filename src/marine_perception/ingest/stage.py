@@ -5,11 +5,12 @@ import math
 import numpy as np
 
 from marine_perception.arrays import Array
+from marine_perception.inference import RowModel
 from marine_perception.ingest.fittings import Fittings
 from marine_perception.ingest.leveller import Levelled, Leveller
 from marine_perception.ingest.navigation import Bearings
 from marine_perception.ingest.sweep import Sweep
-from marine_perception.ingest.water import WaterClassifier
+from marine_perception.ingest.water_features import NAMES, WaterFeatures
 from marine_perception.ingest.waterline import false_slopes
 from marine_perception.messages import Cloud, Ego
 from marine_perception.readings import Reading
@@ -23,7 +24,8 @@ _UNDER_WAY = 0.4
 class Ingest:
     def __init__(self, vessel: str, settings: Settings) -> None:
         self._leveller = Leveller(settings)
-        self._water = WaterClassifier(settings.perception.water_model)
+        self._water = RowModel("water", NAMES, settings.perception.water_model)
+        self._features = WaterFeatures()
         self._fittings = None if settings.mounting.hull_outline_m else Fittings()
         self._time_ns = 0
 
@@ -44,9 +46,9 @@ class Ingest:
 
     def _answer(self, due: Levelled) -> tuple[Ego, Cloud]:
         scan, time_ns, sweep, bearings, reasons = due
-        solid = self._water.solid(sweep)
+        solid = self._water.probabilities(self._features.compute(sweep))
         kept = np.flatnonzero(self._foreground(sweep, solid, bearings, time_ns))
-        water_z_m = self._water.features.water_z_m or 0.0
+        water_z_m = self._features.water_z_m or 0.0
         if bearings and (waterline := false_slopes(sweep.level_xyz, solid, water_z_m, bearings.odometry.tilt_sigma)):
             self._leveller.navigator.see_waterline(*waterline)
         if scan.fault:

@@ -34,7 +34,9 @@ class WaterFeatures:
         self._peak = self._bright = 0.0
 
     def compute(self, scan: Sweep) -> Array:
-        """One row of `NAMES` for each point of a sweep that is not empty."""
+        """One row of `NAMES` for each point."""
+        if not len(scan.kept):
+            return np.zeros((0, _COUNT), np.float32)
         sensor_xyz, lidar_m = scan.sensor_xyz, scan.lidar_m
         flat_m = np.hypot(sensor_xyz[:, 0], sensor_xyz[:, 1])
         rings = np.rint(np.arctan2(sensor_xyz[:, 2], flat_m) / _RING_WIDTH) if scan.ring is None else scan.ring
@@ -65,10 +67,14 @@ class WaterFeatures:
 
     def _learn_water(self, xyz: Array, lidar_z_m: float) -> float:
         """Nothing lies under the water, so it is near the lowest returns close by. Returns how many those are."""
-        low = xyz[(xyz[:, 2] < -0.25) & (np.hypot(xyz[:, 0], xyz[:, 1]) < _NEAR_M), 2]
-        if len(low) >= 20:
-            seen_m = _quantile(low, 0.25) + lidar_z_m
-            self.water_z_m = seen_m if self.water_z_m is None else self.water_z_m + 0.15 * (seen_m - self.water_z_m)
+        below = xyz[xyz[:, 2] < -0.25]
+        low = below[below[:, 0] ** 2 + below[:, 1] ** 2 < _NEAR_M**2, 2]
+        if len(below) >= 5:
+            # Far returns are mostly of things that stand well above the water, so they can only set a limit.
+            near = len(low) >= 20
+            seen_m = _quantile(low, 0.25) + lidar_z_m if near else min(_quantile(below[:, 2], 0.25) + lidar_z_m, 0.0)
+            share = 1.0 if self.water_z_m is None else 0.15 if near else 0.03
+            self.water_z_m = (1 - share) * (self.water_z_m or 0.0) + share * seen_m
         return math.log1p(len(low) * self._step / math.tau * 10)
 
     def _brightness(self, intensity: Array | None) -> Array | None:

@@ -20,10 +20,9 @@ from marine_perception.messages import (
     Segments,
     Sightings,
 )
-from marine_perception.placing import PARTNER_LIFETIME_NS, usable_marks
+from marine_perception.placing import MAX_PARTNERS, PARTNER_LIFETIME_NS, usable_marks
 from marine_perception.settings import Settings
 
-MAX_PARTNERS = 16
 _BURST_S = 0.2
 _NO_POINTS = np.zeros((0, 3), np.float32), np.zeros(0, np.float32)
 

@@ -45,6 +45,16 @@ def _fit_all(xyz: Array, labels: Array) -> Array:
 
 
 @njit(cache=True, nogil=True)
+def fit_box(xyz: Array, box: Array) -> None:
+    """For compiled code: writes the box round a few points, which may lie far from the origin."""
+    axes = np.empty((3, len(xyz)), np.float32)
+    for i in range(len(xyz)):
+        axes[0, i], axes[1, i], axes[2, i] = xyz[i, 0] - xyz[0, 0], xyz[i, 1] - xyz[0, 1], xyz[i, 2]
+    _enclose(axes, 0, len(xyz), _direction(axes, len(xyz)), box)
+    box[0], box[1] = box[0] + xyz[0, 0], box[1] + xyz[0, 1]
+
+
+@njit(cache=True, nogil=True)
 def _group(xyz: Array, labels: Array, ends: Array, axes: Array) -> None:
     """Sort the coordinates by label, and write where each label's points end."""
     for label in labels:

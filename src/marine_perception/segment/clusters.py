@@ -1,7 +1,6 @@
 """Clusters of solid returns, and what can be said of each from one scan."""
 
 import math
-from itertools import pairwise
 
 import numpy as np
 from numba import njit
@@ -20,14 +19,7 @@ def find_clusters(xyz: Array, used: Array | None = None) -> tuple[Labels, Boxes]
     chosen = slice(None) if used is None else used
     labels[chosen] = dbscan(xyz[chosen, :2], EPS_M, 1)
     boxes = fit_boxes(xyz, labels)
-    return (labels, fit_boxes(xyz, labels)) if cast_off(xyz, labels, boxes, EPS_M) else (labels, boxes)
-
-
-def members(labels: Labels, count: int) -> list[Array]:
-    """The indices of each cluster's points."""
-    order = np.argsort(labels, kind="stable")
-    ends = np.searchsorted(labels[order], np.arange(count + 1)).tolist()
-    return [order[start:end] for start, end in pairwise(ends)]
+    return (labels, fit_boxes(xyz, labels)) if cast_off(xyz, labels, boxes) else (labels, boxes)
 
 
 @njit(cache=True)

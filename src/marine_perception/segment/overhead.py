@@ -13,14 +13,14 @@ _UNKNOWN_TILT = 0.1
 
 
 def in_the_way(xyz: Array, ego: Ego, headroom_m: float) -> Array:
-    """Which points are low enough to hit, or stand within a metre or two of one that is."""
+    """Which points are low enough to hit, or stand right above one that is."""
     tilt = _UNKNOWN_TILT if ego.odometry is None else 2 * ego.odometry.tilt_sigma
     range_m = np.hypot(xyz[:, 0], xyz[:, 1])
     ceiling_m = np.maximum(ego.lidar_height_m + headroom_m, ego.water_z_m + _WAVE_M + _RING_GAP * range_m)
     low = xyz[:, 2] < ceiling_m + tilt * range_m
     if low.all():
         return low
-    cell, neighbours = grid_cells(xyz, 1.0)
+    cell, neighbours = grid_cells(xyz, 0.25)
     footed = np.zeros(len(neighbours) + 1, bool)
     footed[cell[low]] = True
     return footed[neighbours].any(axis=1)[cell]

@@ -10,6 +10,8 @@ from marine_perception.segment.boxes import fit_boxes
 
 _BINS = 720
 _MIN_HOST_M = 3.0
+_BEAM_M = 12.0
+"""What is broader than this is taken to be seen from the side."""
 _SAMPLES = 12
 _HIDDEN_SHARE = 0.6
 
@@ -66,7 +68,9 @@ def _hosts(xy: Array, labels: Array, sizes_m: Array) -> Array:
                 continue
             (host_m, height_m), depth_m = sizes_m[labels[j]], range_m[i] - range_m[j]
             # Seen end on, a hull is about three times as deep as it is wide; what is small or low hides little.
-            if abs(offset) <= 1 and 0 < depth_m < min(0.4 * host_m**2, 5 * height_m, 20.0):
+            if abs(offset) <= 1 and 0 < depth_m < min(
+                0.4 * host_m**2, 5 * height_m, 20.0 if host_m < _BEAM_M else host_m / 3
+            ):
                 behind = labels[j] if sizes_m[c, 0] < 1.5 * host_m else behind
             gap_m = math.hypot(xy[i, 0] - xy[j, 0], xy[i, 1] - xy[j, 1])
             if depth_m > -0.3 and gap_m < min(0.12 * host_m, 4.0) and sizes_m[c, 0] < 0.4 * host_m:

@@ -9,9 +9,8 @@ from marine_perception.arrays import Array
 from marine_perception.messages import Alignment, Ego, LinkStatus, Obstacle, Obstacles, Placement, Sighting, Sightings
 
 
-def closest_approach(x: float, y: float, relative_velocity: Array) -> tuple[float, float]:
-    """CPA in metres, centre to centre, and TCPA in seconds. For what is opening they are the range and 0."""
-    u, v = relative_velocity.tolist()
+def closest_approach(x: float, y: float, u: float, v: float) -> tuple[float, float]:
+    """CPA in metres, centre to centre, and TCPA, at the relative velocity u, v. If opening: the range and 0."""
     time_s = max(-(x * u + y * v) / max(u * u + v * v, 1e-4), 0.0)
     return math.hypot(x + u * time_s, y + v * time_s), time_s
 
@@ -70,7 +69,7 @@ class Answers:
             obstacles[:] = [obstacle for i, obstacle in enumerate(obstacles) if i not in pieces]
         else:
             found = Obstacle(0, "usv", 1.0, x, y, 0.0, partner.yaw, size_m, size_m / 2, 1.0, ())
-        cpa_m, tcpa_s = closest_approach(found.x, found.y, partner.velocity - own_velocity)
+        cpa_m, tcpa_s = closest_approach(found.x, found.y, *(partner.velocity - own_velocity).tolist())
         number = self._numbers.setdefault(partner.vessel, -1 - len(self._numbers))
         motion = {
             "velocity": partner.velocity,

@@ -14,9 +14,7 @@ from numba import njit
 from marine_perception.arrays import Array
 
 DIRECTIONS = 16
-_AXES = np.array(
-    [(math.cos(k * math.tau / DIRECTIONS), math.sin(k * math.tau / DIRECTIONS)) for k in range(DIRECTIONS)]
-)
+AXES = np.array([(math.cos(k * math.tau / DIRECTIONS), math.sin(k * math.tau / DIRECTIONS)) for k in range(DIRECTIONS)])
 VIEW_SIZE = 2 * DIRECTIONS + 3
 """A view is a row: x and y of each outermost point, then the lowest and the highest z, then the time."""
 
@@ -26,11 +24,13 @@ def make_view(xyz: Array, time_s: float, view: Array) -> None:
     for d in range(DIRECTIONS):
         reach, best = -1e30, 0
         for i in range(len(xyz)):
-            here = xyz[i, 0] * _AXES[d, 0] + xyz[i, 1] * _AXES[d, 1]
+            here = xyz[i, 0] * AXES[d, 0] + xyz[i, 1] * AXES[d, 1]
             if here > reach:
                 reach, best = here, i
         view[2 * d], view[2 * d + 1] = xyz[best, 0], xyz[best, 1]
-    view[-3], view[-2], view[-1] = xyz[:, 2].min(), xyz[:, 2].max(), time_s
+    view[-3], view[-2], view[-1] = 1e30, -1e30, time_s
+    for i in range(len(xyz)):
+        view[-3], view[-2] = min(view[-3], xyz[i, 2]), max(view[-2], xyz[i, 2])
 
 
 @njit(cache=True, fastmath=True)
@@ -40,11 +40,11 @@ def fit_velocity(views: Array, velocity: Array, softness_m: float, covariance: A
     Returns how far the object must have moved to make its outline so much smaller than if it lay still; and the
     share of views that reach the outline in the direction where fewest do.
     """
-    time_s = views[:, -1] - views[-1, -1]
-    reach = np.empty((DIRECTIONS, len(views)))
-    for d in range(DIRECTIONS):
-        for k in range(len(views)):
-            reach[d, k] = (views[k, 2 * d] - views[-1, 0]) * _AXES[d, 0] + (views[k, 2 * d + 1] - views[-1, 1]) * _AXES[
+    time_s, reach = np.empty(len(views)), np.empty((DIRECTIONS, len(views)))
+    for k in range(len(views)):
+        time_s[k] = views[k, -1] - views[-1, -1]
+        for d in range(DIRECTIONS):
+            reach[d, k] = (views[k, 2 * d] - views[-1, 0]) * AXES[d, 0] + (views[k, 2 * d + 1] - views[-1, 1]) * AXES[
                 d, 1
             ]
     still = _perimeter(reach, time_s, 0.0, 0.0, softness_m)[0]
@@ -65,8 +65,9 @@ def fit_velocity(views: Array, velocity: Array, softness_m: float, covariance: A
     velocity[0], velocity[1] = u, v
     scale = len(views) / softness_m / 4
     huu, huv, hvv = huu * scale + 0.1, huv * scale, hvv * scale + 0.1
-    covariance[0, 0], covariance[0, 1], covariance[1, 0], covariance[1, 1] = hvv, -huv, -huv, huu
-    covariance /= huu * hvv - huv * huv
+    determinant = huu * hvv - huv * huv
+    covariance[0, 0], covariance[1, 1] = hvv / determinant, huu / determinant
+    covariance[0, 1] = covariance[1, 0] = -huv / determinant
     return math.pi * (still - cost), reaching
 
 
@@ -78,18 +79,17 @@ def _perimeter(
     cost = gu = gv = huu = huv = hvv = 0.0
     reaching = len(time_s)
     for d in range(DIRECTIONS):
-        x, y = _AXES[d, 0], _AXES[d, 1]
+        x, y = AXES[d, 0], AXES[d, 1]
         speed, top = u * x + v * y, -1e30
         for k in range(len(time_s)):
             top = max(top, reach[d, k] - speed * time_s[k])
         total = first = second = 0.0
         near = 0
         for k in range(len(time_s)):
-            short = (top - reach[d, k] + speed * time_s[k]) / softness_m
-            if short < 8:
-                weight = math.exp(-short)
-                total, first, second = total + weight, first + weight * time_s[k], second + weight * time_s[k] ** 2
-                near += short < 3
+            short = (top - reach[d, k] + speed * time_s[k]) * (1 / softness_m)
+            weight = max(1 - short / 16, 0.0) ** 16  # nearly exp(-short), and far quicker
+            total, first, second = total + weight, first + weight * time_s[k], second + weight * time_s[k] ** 2
+            near += short < 3
         mean, spread = first / total, (second / total - (first / total) ** 2) / softness_m
         cost, gu, gv, reaching = (
             cost + top + softness_m * math.log(total),
@@ -113,8 +113,14 @@ def footprint(views: Array, velocity: Array, corners: Array) -> float:
         for k in range(len(views)):
             ahead_s = views[-1, -1] - views[k, -1]
             x, y = views[k, 2 * d] + velocity[0] * ahead_s, views[k, 2 * d + 1] + velocity[1] * ahead_s
-            if x * _AXES[d, 0] + y * _AXES[d, 1] > reach:
-                reach, corners[d, 0], corners[d, 1] = x * _AXES[d, 0] + y * _AXES[d, 1], x, y
-    corners[::2, 2], corners[1::2, 2] = views[:, -3].min(), views[:, -2].max()
-    across = corners[: DIRECTIONS // 2] - corners[DIRECTIONS // 2 :]
-    return math.sqrt((across[:, 0] ** 2 + across[:, 1] ** 2).max())
+            if x * AXES[d, 0] + y * AXES[d, 1] > reach:
+                reach, corners[d, 0], corners[d, 1] = x * AXES[d, 0] + y * AXES[d, 1], x, y
+    low, high, length_m = 1e30, -1e30, 0.0
+    for k in range(len(views)):
+        low, high = min(low, views[k, -3]), max(high, views[k, -2])
+    for d in range(DIRECTIONS):
+        corners[d, 2], opposite = high if d % 2 else low, d - DIRECTIONS // 2
+        length_m = max(
+            length_m, (corners[d, 0] - corners[opposite, 0]) ** 2 + (corners[d, 1] - corners[opposite, 1]) ** 2
+        )
+    return math.sqrt(length_m)

@@ -1,52 +1,94 @@
-"""Finds the tracks that are one object: fragments of a hull, or its two sides as two vessels see them."""
+"""Joins the tracks that are one object: fragments of a hull, or its two sides as two vessels see them."""
 
 import math
-from collections.abc import Iterator, Sequence
 
 import numpy as np
+from numba import njit
 
 from marine_perception.arrays import Array
-from marine_perception.tracking.association import box_gaps_m, carried_boxes
-from marine_perception.tracking.track import Track
+from marine_perception.tracking.nearness import carried_boxes, gap_m, may_reach
+from marine_perception.tracking.track import Track, absorb, is_settled
 
 _SCANS = 3
 _SAME_SPEED = 0.6
+_SEEN_S = 3.0
+_RESOLVED_M = 60.0
+_APART_SHARE = 0.3
+_LONGEST_GAP_M = 25.0
 
 
-def duplicates(
-    tracks: Sequence[Track], spans: list[tuple[Track, Track]], time_s: float
-) -> Iterator[tuple[Track, Track]]:
-    """Pairs of a track and one that it should absorb."""
-    for first, second in dict.fromkeys([*spans, *_overlapping(tracks, time_s)]):
-        keeper, other = sorted((first, second), key=lambda track: (not track.confirmed, not track.settled, -track.hits))
-        if not (other.settled and other.confirmed):
-            yield keeper, other
-        elif math.dist(keeper.velocity, other.velocity) < _SAME_SPEED and bool(keeper.cells) == bool(other.cells):
-            keeper.kin[other.number] = keeper.kin.get(other.number, 0) + 1
-            if keeper.kin[other.number] >= _SCANS:
-                yield keeper, other
+@njit(cache=True)
+def merge_duplicates(tracks: Array, spans: Array, time_s: float, observer: Array) -> Array:
+    """Returns which tracks others have absorbed. `spans` is as `assign` gives it, for the tracks that it knew."""
+    boxes, gone = carried_boxes(tracks, time_s), np.zeros(len(tracks), np.bool_)
+    for t in range(len(tracks)):
+        kin = spans[t] if t < len(spans) else -1
+        for outer in range(len(tracks) if kin < 0 else 0):
+            near = boxes[t, 3] < boxes[outer, 3] and may_reach(boxes[outer], boxes[t, 0], boxes[t, 1], 4.0)
+            if near and _within(tracks[t], tracks[outer], boxes[t], time_s):
+                kin = outer
+        if kin < 0 or gone[t] or gone[kin]:
+            continue
+        keeper, other = (kin, t) if _standing(tracks[kin]) >= _standing(tracks[t]) else (t, kin)
+        if _are_one(tracks[keeper], tracks[other]):
+            absorb(tracks[keeper], tracks[other], math.hypot(boxes[t, 0] - observer[0], boxes[t, 1] - observer[1]))
+            gone[other] = True
+    return gone
 
 
-def _overlapping(tracks: Sequence[Track], time_s: float) -> Iterator[tuple[Track, Track]]:
-    boxes = carried_boxes(tracks, time_s)
-    gaps_m = box_gaps_m(np.ascontiguousarray(boxes[:, :2]), boxes)
-    for small, large in np.argwhere(
-        (gaps_m < 0.4 + 0.3 * boxes[:, 3].clip(0, 12)) & (boxes[:, 3, None] < boxes[:, 3])
-    ).tolist():
-        inner, outer = tracks[small], tracks[large]
-        current = time_s - min(inner.seen_s, outer.seen_s) < 1.0 or not (inner.moving or outer.moving)
-        if current and outer.confirmed and _within(inner, outer, boxes[small], gaps_m[small, large], time_s):
-            yield outer, inner
+@njit(cache=True)
+def far_mates(tracks: Array, boxes: Array, shown: Array) -> Array:
+    """For each track, the one to report it with. `boxes` are in the level frame.
+
+    Far off, a long hull returns only from its brightest parts, which keep their distance under way. They stay tracks
+    of their own, so two boats in company part again as they come nearer.
+    """
+    mates = np.arange(len(tracks))
+    for t in range(len(tracks)):
+        reach_m = min(_APART_SHARE * (math.hypot(boxes[t, 0], boxes[t, 1]) - _RESOLVED_M), _LONGEST_GAP_M)
+        for other in range(t if shown[t] and tracks[t].moving and reach_m > 0 else 0):
+            close = math.hypot(boxes[t, 0] - boxes[other, 0], boxes[t, 1] - boxes[other, 1]) < reach_m
+            if close and shown[other] and tracks[other].moving and _keep_pace(tracks[t], tracks[other], 2.0):
+                mates[t] = mates[other]
+    return mates
 
 
-def _within(inner: Track, outer: Track, box: Array, gap_m: float, time_s: float) -> bool:
-    if outer.cells:
-        near = inner.points(time_s) if inner.cells else box[None, :2]
-        return bool(np.linalg.norm(near[:: len(near) // 8 + 1, None] - outer.points(time_s)[::2], axis=2).min() < 1.0)
-    if gap_m < 0.4:
+@njit(cache=True)
+def _standing(track: Track) -> float:
+    return 2e9 * track.confirmed + 1e9 * is_settled(track) + track.hits
+
+
+@njit(cache=True)
+def _keep_pace(first: Track, second: Track, tolerance: float) -> bool:
+    apart = math.hypot(first.velocity[0] - second.velocity[0], first.velocity[1] - second.velocity[1])
+    return apart < tolerance * _SAME_SPEED
+
+
+@njit(cache=True)
+def _are_one(keeper: Track, other: Track) -> bool:
+    """A young track gives way at once; an old one only if it moves alike, and after several scans."""
+    if (keeper.moored and other.cell_count) or (other.moored and keeper.cell_count):
+        return False
+    if not (is_settled(other) and other.confirmed):
         return True
-    # A hull's box may hold only the side that has been seen. The rest of it lies within a beam of that.
-    beam_m = 0.3 * outer.box[3]
-    return outer.box[4] + gap_m < 1.2 * beam_m and (
-        (outer.moving and inner.moving) or not inner.seen_by.keys() & outer.seen_by.keys()
-    )
+    if not _keep_pace(keeper, other, 1.0) or (keeper.cell_count > 0) != (other.cell_count > 0):
+        return False
+    other.kin_scans, other.kin_number = 1 + other.kin_scans * (other.kin_number == keeper.number), keeper.number
+    return other.kin_scans >= _SCANS
+
+
+@njit(cache=True)
+def _within(inner: Track, outer: Track, box: Array, time_s: float) -> bool:
+    stale = time_s - min(inner.seen_s, outer.seen_s) > 1.0
+    if not outer.confirmed or (stale and (inner.moving or outer.moving)):
+        return False
+    gap = gap_m(outer, box[0], box[1], time_s)
+    for cell in range(0, inner.cell_count, 4):
+        gap = min(gap, gap_m(outer, inner.cells[cell, 0], inner.cells[cell, 1], time_s))
+    if gap < 0.4 or outer.cell_count:
+        return gap < 0.6
+    # A hull's outline may hold only the side that has been seen. The rest of it lies within a beam of that.
+    other_side = inner.box[3] > 0.25 * outer.box[3]
+    for vessel in range(len(inner.seen_by_s)):
+        other_side &= min(inner.seen_by_s[vessel], outer.seen_by_s[vessel]) < time_s - _SEEN_S
+    return outer.box[4] + gap < 0.36 * outer.box[3] and (other_side or (outer.moving and inner.moving))

@@ -2,8 +2,7 @@
 
 import itertools
 
-import numpy as np
-
+from marine_perception.grid import by_label
 from marine_perception.messages import (
     Alignment,
     Detections,
@@ -15,7 +14,6 @@ from marine_perception.messages import (
     Sightings,
 )
 from marine_perception.segment.boxes import fit_boxes
-from marine_perception.segment.clusters import members
 from marine_perception.settings import Settings
 from marine_perception.tracking.answer import Answers
 
@@ -32,10 +30,10 @@ class PaperTracker:
         self, ego: Ego, sightings: Sightings, alignment: Alignment, cloud: FusedCloud, clusters: Detections
     ) -> tuple[Obstacles]:
         boxes, obstacles = fit_boxes(cloud.xyz, clusters.labels), []
-        for (x, y, z, length, width, height, yaw), points in zip(
-            boxes.tolist(), members(clusters.labels, len(boxes)), strict=True
-        ):
-            seen_by = tuple(clusters.vessels[source] for source in np.unique(cloud.source[points]))
+        order, starts = by_label(clusters.labels, len(boxes))
+        for label, (x, y, z, length, width, height, yaw) in enumerate(boxes.tolist()):
+            points = order[starts[label] : starts[label + 1]]
+            seen_by = tuple(clusters.vessels[source] for source in sorted(set(cloud.source[points].tolist())))
             score = float(cloud.solid[points].mean())
             obstacles.append(
                 Obstacle(next(self._numbers), "unknown", score, x, y, z, yaw, length, width, height, seen_by)

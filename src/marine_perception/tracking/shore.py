@@ -6,21 +6,24 @@ import numpy as np
 from numba import njit
 
 from marine_perception.arrays import Array
-from marine_perception.tracking.track import Track
 
 _LONGEST_STILL_HULL_M = 45.0
 _BINS = 720
 _OUTLINE_STEP_M = 1.5
 
 
-def is_shore(track: Track, time_s: float) -> bool:
-    """It lies still, and is too long or too broad for a hull, or its box would cover open water."""
-    if track.moving or not track.cells:
-        return False
-    length_m, width_m = track.box[3:5]
-    if track.shore or length_m > _LONGEST_STILL_HULL_M or width_m > max(8.0, 0.45 * length_m):
-        return True
-    return bool(np.hypot(*(track.points(time_s) - track.box[:2]).T).min() > 6.0)
+@njit(cache=True)
+def mark_shore(tracks: Array) -> None:
+    """The shore lies still, and is too long or too broad for a hull, or its box would cover open water."""
+    for t in range(len(tracks)):
+        track, nearest_m = tracks[t], np.inf
+        for cell in range(track.cell_count):
+            nearest_m = min(
+                nearest_m, math.hypot(track.cells[cell, 0] - track.box[0], track.cells[cell, 1] - track.box[1])
+            )
+        length_m, width_m = track.box[3], track.box[4]
+        no_hull = length_m > _LONGEST_STILL_HULL_M or width_m > max(8.0, 0.45 * length_m) or nearest_m > 6.0
+        track.shore = track.cell_count > 0 and not track.moving and (track.shore or no_hull)
 
 
 def outline(level_xy: Array) -> Array:

@@ -1,91 +1,112 @@
 """All the tracks of one vessel, and how a scan's clusters keep them up."""
 
-import itertools
 import math
-from collections import defaultdict
-from dataclasses import dataclass
 
 import numpy as np
+from numba import njit
 
 from marine_perception.arrays import Array
-from marine_perception.tracking.association import Association
-from marine_perception.tracking.kinship import duplicates
-from marine_perception.tracking.track import Track
+from marine_perception.grid import by_label
+from marine_perception.tracking.association import assign
+from marine_perception.tracking.kinship import merge_duplicates
+from marine_perception.tracking.quays import sort_by_quays
+from marine_perception.tracking.returns import Returns
+from marine_perception.tracking.shore import mark_shore
+from marine_perception.tracking.table import TrackTable
+from marine_perception.tracking.track import least_log_odds, see, weigh
 
 MAX_TRACKS = 1000
 
 
-@dataclass(frozen=True, eq=False)
-class Returns:
-    """A scan's clustered points in the tracks' frame."""
-
-    time_s: float
-    observer: Array
-    xyz: Array
-    log_odds: Array
-    """Of each point being solid."""
-    age_s: Array
-    source: Array
-    vessels: tuple[str, ...]
-    clusters: list[Array]
-    """The indices of each cluster's points."""
-    groups: list[int]
-    """As in `Detections`."""
-
-
 class Tracks:
     def __init__(self) -> None:
-        self.all: list[Track] = []
         self.overflowed = False
-        self._numbers = itertools.count(1)
+        self._table = TrackTable()
+        self._next_number = 1
 
-    def update(self, returns: Returns) -> dict[Track, Track]:
-        """Returns a stand-in for each new track that seems to have other parts, which holds them too, for this scan."""
-        time_s = returns.time_s
-        self.all = [track for track in self.all if not track.forgotten(time_s)]
-        claims, left, spans = Association(self.all, time_s, returns.observer).assign(
-            returns.xyz[:, :2].copy(), returns.clusters
+    @property
+    def rows(self) -> Array:
+        return self._table.rows
+
+    def successor(self) -> "Tracks":
+        """No tracks, and the same numbers to give."""
+        empty = Tracks()
+        empty._next_number = self._next_number
+        return empty
+
+    def lifetimes_s(self) -> Array:
+        """How long summed evidence vouches for each track without a return. Rings can miss a buoy for seconds."""
+        return np.minimum(0.4 + 0.15 * self.rows["evidence"], np.where(self.rows["moving"], 3.0, 10.0))
+
+    def update(self, returns: Returns) -> None:
+        time_s, observer = returns.time_s, returns.observer
+        # A track is remembered for longer than it is believed, so that an object keeps its number.
+        self._table.remove(
+            time_s - self.rows["seen_s"] > np.maximum(3 * self.lifetimes_s() * self.rows["confirmed"], 2.5)
         )
-        for index, pieces in claims.items():
-            self._feed(self.all[index], pieces[0] if len(pieces) == 1 else np.concatenate(pieces), returns)
-        pairs = [(self.all[first], self.all[second]) for first, second in spans]
-        wholes = self._start_tracks(left, returns)
-        gone: set[Track] = set()
-        for keeper, other in duplicates(self.all, pairs, time_s):
-            if keeper not in gone and other not in gone:
-                keeper.absorb(other, math.dist(keeper.box[:2], returns.observer))
-                gone.add(other)
-        self.all = [track for track in self.all if track not in gone]
-        self.overflowed = len(self.all) > MAX_TRACKS
+        returns = sort_by_quays(self.rows, returns)
+        owners, spans = assign(self.rows, returns.xyz, returns.labels, returns.moored, time_s, observer)
+        self._start_tracks(owners, returns)
+        _feed(self.rows, owners, returns.xyz, returns.log_odds, returns.age_s, returns.source, time_s, observer)
+        self._table.remove(merge_duplicates(self.rows, spans, time_s, observer))
+        mark_shore(self.rows)
+
+    def _start_tracks(self, owners: Array, returns: Returns) -> None:
+        """For each cluster that has none and is no part of another. Its points are given to it in `owners`."""
+        clusters, free = np.arange(len(returns.groups)), np.flatnonzero(owners < 0)
+        sample = np.full(len(clusters), -1)
+        sample[returns.labels[free]] = free
+        new = clusters[(sample >= 0) & (returns.groups == clusters)]
+        self.overflowed = len(self.rows) + len(new) > MAX_TRACKS
         if self.overflowed:
-            self.all = sorted(self.all, key=lambda track: math.dist(track.box[:2], returns.observer))[:MAX_TRACKS]
-        return wholes
+            new = self._make_room(new, returns.xyz[sample[new], :2], owners, returns.observer)
+        if len(new):
+            index = np.full(len(clusters), -1, np.int32)
+            index[new] = len(self.rows) + np.arange(len(new))
+            owners[free] = index[returns.labels[free]]
+            born = self._table.add(len(new))
+            born["number"], born["moored"] = self._next_number + np.arange(len(new)), returns.moored[new]
+            born["born_s"], born["seen_s"], born["seen_by_s"] = returns.time_s, returns.time_s, -np.inf
+            self._next_number += len(new)
 
-    def _start_tracks(self, clusters: list[int], returns: Returns) -> dict[Track, Track]:
-        born, parts = {}, defaultdict(list)
-        for cluster in clusters:
-            if returns.groups[cluster] == cluster:
-                born[cluster] = Track(next(self._numbers), returns.time_s)
-                self._feed(born[cluster], returns.clusters[cluster], returns)
-            else:
-                parts[returns.groups[cluster]].append(returns.clusters[cluster])
-        self.all += born.values()
-        wholes = {}
-        for host in born.keys() & parts.keys():
-            whole = wholes[born[host]] = Track(born[host].number, returns.time_s)
-            self._feed(whole, np.concatenate([returns.clusters[host], *parts[host]]), returns)
-        return wholes
+    def _make_room(self, new: Array, xy: Array, owners: Array, observer: Array) -> Array:
+        """The nearest things win. A track that loses is due to be forgotten at the next scan."""
+        range_m = np.hypot(*(np.vstack([self.rows["box"][:, :2], xy]) - observer).T)
+        kept = np.zeros(len(range_m), bool)
+        kept[np.argsort(range_m)[:MAX_TRACKS]] = True
+        lost = np.flatnonzero(~kept[: len(self.rows)])
+        owners[np.isin(owners, lost)] = -1
+        self.rows["seen_s"][lost] -= 1000.0
+        return new[kept[len(self.rows) :]]
 
-    def _feed(self, track: Track, points: Array, returns: Returns) -> None:
-        points = points[returns.log_odds[points] > track.least_log_odds]
-        if not len(points):
-            return
-        log_odds = returns.log_odds[points]
-        track.weigh(log_odds, returns.time_s)
-        points = points[log_odds >= min(log_odds.max(), max(track.least_log_odds, 0.5))]
-        xyz = returns.xyz[points]
-        if track.moving:
-            xyz[:, :2] += returns.age_s[points, None] * track.fitted
-        for source in set(returns.source[points].tolist()):
-            track.seen_by[returns.vessels[source]] = returns.time_s
-        track.see(xyz, returns.time_s, math.dist(xyz[0, :2], returns.observer))
+
+@njit(cache=True)
+def _feed(
+    tracks: Array,
+    owners: Array,
+    xyz: Array,
+    log_odds: Array,
+    age_s: Array,
+    source: Array,
+    time_s: float,
+    observer: Array,
+) -> None:
+    order, starts = by_label(owners, len(tracks))
+    view = np.empty_like(xyz)
+    for t in range(len(tracks)):
+        track, points = tracks[t], order[starts[t] : starts[t + 1]]
+        least, count, total, best = least_log_odds(track), 0, 0.0, -np.inf
+        for i in points:
+            if log_odds[i] > least:
+                count, total, best = count + 1, total + log_odds[i], max(best, log_odds[i])
+        if not count:
+            continue
+        weigh(track, count, total / count, best, time_s)
+        least, count = min(best, max(least, 0.5)), 0
+        for i in points:
+            if log_odds[i] >= least:
+                for axis in range(3):
+                    view[count, axis] = xyz[i, axis] + (age_s[i] * track.velocity[axis] if axis < 2 else 0.0)
+                track.seen_by_s[source[i]] = time_s
+                count += 1
+        see(track, view[:count], time_s, math.hypot(view[0, 0] - observer[0], view[0, 1] - observer[1]))

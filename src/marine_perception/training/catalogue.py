@@ -24,8 +24,9 @@ class PartnerOptions:
 
 
 @dataclass(frozen=True)
-class WaterOptions:
-    scenes: int = setting(240, "Simulated outings of three seconds to train on", bounds=(2, 20_000))
+class SceneOptions:
+    scenes: int = setting(200, "Short simulated outings to train on", bounds=(2, 20_000))
+    workers: int = setting(2, "Processes that simulate them", bounds=(1, 256))
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,13 @@ TASKS = {
     "water": Entry(
         "The classifier of returns as solid or water",
         "marine_perception.training.water:WaterTask",
-        WaterOptions,
-        Schedule(steps=6000, learning_rate=0.01, weight_decay=0.02, checkpoint_every=1000),
+        SceneOptions,
+        Schedule(steps=12_000, learning_rate=0.01, weight_decay=0.02, checkpoint_every=1000),
+    ),
+    "tracks": Entry(
+        "The classifier of tracks as objects or not",
+        "marine_perception.training.tracks:TracksTask",
+        SceneOptions,
+        Schedule(steps=8000, learning_rate=0.01, weight_decay=0.05, checkpoint_every=1000),
     ),
 }
