@@ -61,34 +61,51 @@ def bound_addresses(pids):
     return {row[1].split(":")[0] for row in rows if f"socket:[{row[9]}]" in held}
 
 
-def test_a_best_effort_lidar_on_uptime_stamps_is_answered_and_ctrl_c_is_clean(launch, driver, tmp_path):
+def advertise(driver, played):
     from rclpy.qos import QoSProfile, ReliabilityPolicy
 
     from marine_perception.ros.convert import named_type
     from marine_perception.ros.session import LATCHED, RELIABLE
 
-    played, stamps, boot_ns = on_uptime()
     qos = {"lidar": QoSProfile(depth=SCANS, reliability=ReliabilityPolicy.BEST_EFFORT), "tf_static": LATCHED}
     kinds = {message.role: named_type(message.msgtype) for message, _ in played}
-    outlets = {role: driver.create_publisher(kinds[role], TOPICS[role], qos.get(role, RELIABLE)) for role in kinds}
-    results, shown = [], {}
+    return {role: driver.create_publisher(kinds[role], TOPICS[role], qos.get(role, RELIABLE)) for role in kinds}
+
+
+def overhear(driver, topic, msgtype):
+    from marine_perception.ros.convert import named_type
+
+    heard = []
+    driver.create_subscription(named_type(msgtype), topic, heard.append, 100)
+    return heard
+
+
+def play(driver, outlets, played, stalled):
+    """In real time. The process `stalled` stands still for twelve scans."""
+    origin_s = time.monotonic() - next(m.arrival_ns for m, _ in played if m.role != "tf_static") * 1e-9
+    signals = iter([0] * 8 + [signal.SIGSTOP] + [0] * 11 + [signal.SIGCONT] + [0] * SCANS)
+    for message, data in played:
+        if message.role != "tf_static" and (wait_s := origin_s + message.arrival_ns * 1e-9 - time.monotonic()) > 0:
+            driver.session.spin(wait_s)
+        if message.role == "lidar":
+            os.kill(stalled, next(signals))
+        outlets[message.role].publish(data)
+
+
+def test_a_live_vessel_from_launch_to_ctrl_c(launch, driver, tmp_path):
+    """Its LiDAR is best effort and on uptime stamps; its computer stalls; at last all its sensors fall silent."""
+    played, stamps, boot_ns = on_uptime()
+    outlets, results = advertise(driver, played), []
     driver.listen(Obstacles, "/boat/obstacles", results.append)
-    for topic, kind in [
-        ("/boat/pose", "geometry_msgs/msg/PoseStamped"),
-        ("/boat/markers", "visualization_msgs/msg/MarkerArray"),
-        ("/tf", cdr.TRANSFORMS),
-    ]:
-        driver.create_subscription(named_type(kind), topic, shown.setdefault(topic, []).append, RELIABLE)
+    poses = overhear(driver, "/boat/pose", "geometry_msgs/msg/PoseStamped")
+    markers = overhear(driver, "/boat/markers", "visualization_msgs/msg/MarkerArray")
+    transforms = overhear(driver, "/tf", cdr.TRANSFORMS)
     (tmp_path / "boat.yaml").write_text(f"topics:\n  lidar: {TOPICS['lidar']}\n")
     words = "namespace:=boat", f"params:={tmp_path / 'boat.yaml'}", f"out:={tmp_path / 'out'}"
     graph = launch("usv", *words, f"fleet_domain:={network.claim_free()}", domain=os.environ["ROS_DOMAIN_ID"])
     graph.wait_for(lambda: all(each.get_subscription_count() for each in outlets.values()), step=driver.session.spin)
 
-    origin_s = time.monotonic() - next(m.arrival_ns for m, _ in played if m.role != "tf_static") * 1e-9
-    for message, data in played:
-        if message.role != "tf_static" and (wait_s := origin_s + message.arrival_ns * 1e-9 - time.monotonic()) > 0:
-            driver.session.spin(wait_s)
-        outlets[message.role].publish(data)
+    play(driver, outlets, played, next(pid for pid, name in graph.nodes().items() if name == "vessel"))
     graph.wait_for(lambda: any(each.stamp_ns == stamps[-1] for each in results), step=driver.session.spin)
     graph.wait_for(lambda: results[-1].stamp_ns > stamps[-1], step=driver.session.spin)
     assert bound_addresses(graph.nodes()) == {"0100007F"}
@@ -97,13 +114,14 @@ def test_a_best_effort_lidar_on_uptime_stamps_is_answered_and_ctrl_c_is_clean(la
 
     answered = [result for result in results if result.stamp_ns in stamps]
     assert [result.stamp_ns for result in answered] == stamps
+    assert any(result.status == "blind" and "dropped" in result.reasons[0] for result in answered)
     seeing = [result for result in answered if result.status != "blind" and result.pose]
     assert seeing and abs(seeing[-1].time_ns - seeing[-1].stamp_ns - boot_ns) < 10**9
     assert results[-1].status == "blind", "silence must not look like clear water"
     assert {line["stamp_ns"] for line in read_results(tmp_path / "out/results.jsonl")} >= set(stamps[:-1])
     assert (tmp_path / "out/report.html").exists()
-    assert shown["/boat/pose"][-1].header.frame_id == shown["/tf"][-1].transforms[0].header.frame_id == "boat/map"
-    assert shown["/boat/markers"][-1].markers[1].text.startswith("boat: ")
+    assert poses[-1].header.frame_id == transforms[-1].transforms[0].header.frame_id == "boat/map"
+    assert markers[-1].markers[1].text.startswith("boat: ")
 
 
 def test_settings_show_as_parameters_and_a_misspelt_override_is_refused(ros):

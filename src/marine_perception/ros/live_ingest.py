@@ -19,7 +19,8 @@ from marine_perception.ros.session import LATCHED, POLL_S, RELIABLE, Session
 from marine_perception.ros.stage_node import RESULTS, Berth
 
 DEPTHS = {LIDAR: 50, IMU: 1000, GNSS: 100}
-SILENT_S = 1.0
+SILENT_POLLS = 10
+"""Polls are counted, not seconds, so that a stall of this process is not taken for a silence of the sensors."""
 MISSING_S = 5.0
 
 
@@ -31,7 +32,8 @@ class LiveIngest(IngestNode):
         self._navigation: tuple[int, float] | None = None
         """The latest stamp of the IMU or GNSS, and when it came on the steady clock."""
         self._last_scan: tuple[Scan, float] | None = None
-        self._heard_s = self._opened_s = time.monotonic()
+        self._opened_s = time.monotonic()
+        self._quiet_polls = 0
         self.create_subscription(ros_type(Obstacles), RESULTS, self._answered, RELIABLE, raw=True)
 
     def open_sensors(self) -> None:
@@ -86,13 +88,13 @@ class LiveIngest(IngestNode):
 
     def _route(self, reading: Reading, now_s: float) -> None:
         if isinstance(reading, Scan):
-            self._last_scan, self._heard_s = (reading, now_s), now_s
+            self._last_scan, self._quiet_polls = (reading, now_s), 0
             for dropped in self._gate.offer(reading):
                 self.push(dropped)
             self._admit()
             return
         if isinstance(reading, ImuSample) or (isinstance(reading, Fix) and IMU not in self._subscribed):
-            self._navigation, self._heard_s = (reading.stamp_ns, now_s), now_s
+            self._navigation, self._quiet_polls = (reading.stamp_ns, now_s), 0
         self.push(reading)
 
     def _admit(self) -> None:
@@ -109,10 +111,10 @@ class LiveIngest(IngestNode):
 
     def _report_silence(self) -> None:
         """The stage has no clock of its own: it notices a silent LiDAR only while other readings come."""
-        now_s = time.monotonic()
-        if self._last_scan and now_s - self._heard_s > SILENT_S:
+        self._quiet_polls += 1
+        if self._last_scan and self._quiet_polls >= SILENT_POLLS:
             scan, came_s = self._last_scan
-            stamp_ns = scan.stamp_ns + round((now_s - came_s) * 1e9)
+            stamp_ns = scan.stamp_ns + round((time.monotonic() - came_s) * 1e9)
             self.push(faulty_scan(stamp_ns, "the sensors are silent", scan.frame_id, self._vessel_time_ns()))
             self.flush()
-            self._heard_s = now_s
+            self._quiet_polls = 0
