@@ -2,7 +2,15 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 HAS_ROS := $(BIN)/python -c "import importlib.util, sys; sys.exit(not importlib.util.find_spec('rclpy'))"
-NO_ROS := No ROS 2 here: its wheels exist for Linux x86-64 only, and no installation is sourced.
+NO_ROS := No ROS 2 here: its wheels exist for Linux x86-64, up to Python 3.13, and none is sourced.
+
+# Where .venv has the ROS wheels, a sourced ROS installation must not mix with them.
+ifeq ($(shell uname -sm),Linux x86_64)
+unexport PYTHONPATH AMENT_PREFIX_PATH CMAKE_PREFIX_PATH COLCON_PREFIX_PATH _ROS_WHEELS_BOOTSTRAP_COMPLETE
+ifdef ROS_DISTRO
+unexport LD_LIBRARY_PATH
+endif
+endif
 
 .PHONY: demo test lint messages pins
 

@@ -13,14 +13,14 @@ from marine_perception.ros import interfaces, network
 
 PATIENCE_S = 400
 
-WHEELS_EXIST = (platform.system(), platform.machine()) == ("Linux", "x86_64")
+WHEELS_EXIST = (platform.system(), platform.machine()) == ("Linux", "x86_64") and sys.version_info < (3, 14)
 
 
 @pytest.fixture(scope="session")
 def ros():
     """ROS 2 with our messages. Where the wheels exist, its absence is a failure and not a skip."""
     if not WHEELS_EXIST and not importlib.util.find_spec("rclpy"):
-        pytest.skip("no ROS 2 is sourced, and its wheels exist for Linux x86-64 only")
+        pytest.skip("no ROS 2 is sourced, and its wheels exist for Linux x86-64, up to Python 3.13")
     interfaces.load()
 
 

@@ -41,6 +41,7 @@ class LiveIngest(IngestNode):
             for qos in (LATCHED, RELIABLE):  # A bag that holds no QoS is played back unlatched.
                 self.listen_raw(cdr.TRANSFORMS, topic, self._take, qos)
         self._opened_s = time.monotonic()
+        self._watch()
         self.every(POLL_S, self._watch)
 
     def _watch(self) -> None:
