@@ -16,8 +16,12 @@ from marine_perception.messages import Cloud, Ego
 from marine_perception.readings import Reading
 from marine_perception.settings import Settings
 
-MIN_SOLID = 0.25
-"""Returns less likely than this to be solid are water. The tracker weighs the doubtful rest over time."""
+_NEAR_M, _FAR_M = 10.0, 25.0
+_MIN_SOLID_NEAR, _MIN_SOLID_FAR = 0.25, 0.03
+"""Returns less likely than this to be solid are water. The tracker weighs the doubtful rest over time.
+
+Far off the water returns little, and a small dark buoy gives one doubtful return now and then, so the bar is low.
+"""
 _UNDER_WAY = 0.4
 
 
@@ -36,7 +40,9 @@ class Ingest:
         return [self._answer(due) for due in self._leveller.flush()]
 
     def _foreground(self, sweep: Sweep, solid: Array, bearings: Bearings | None, time_ns: int) -> Array:
-        kept, step_s, self._time_ns = solid >= MIN_SOLID, abs(time_ns - self._time_ns) / 1e9, time_ns
+        range2 = np.einsum("ij,ij->i", sweep.base_xy, sweep.base_xy)
+        kept = solid >= np.interp(range2, (_NEAR_M**2, _FAR_M**2), (_MIN_SOLID_NEAR, _MIN_SOLID_FAR))
+        step_s, self._time_ns = abs(time_ns - self._time_ns) / 1e9, time_ns
         if self._fittings is None:
             return kept
         speed = math.hypot(*bearings.velocity) if bearings else 0.0

@@ -31,9 +31,13 @@ def find_marks(xyz: Array, solid: Array, labels: Array, boxes: Array) -> Marks:
     for c in range(len(boxes)):
         bearing = math.atan2(boxes[c, 1], boxes[c, 0])
         along[c] = math.cos(bearing), math.sin(bearing)
+    surest = np.zeros(len(boxes))
+    for i in range(len(xyz)):
+        if labels[i] >= 0:
+            surest[labels[i]] = max(surest[labels[i]], solid[i])
     for i in range(len(xyz)):
         c = labels[i]
-        if c >= 0:
+        if c >= 0 and solid[i] >= 0.5 * surest[c]:
             side = xyz[i, 1] * along[c, 0] - xyz[i, 0] * along[c, 1]
             sums[c, 0] += 1
             sums[c, 1] += solid[i]

@@ -12,7 +12,7 @@ from marine_perception.tracking.track import Track
 NAMES = (
     "hits", "age", "unseen", "evidence", "quality", "mean_log_odds", "returns", "last_returns", "most_returns",
     "recent_hits", "speed", "moving", "vessels", "sprawls", "length", "width", "height", "top", "view_height",
-    "range", "nearest_lidar", "wake", "gap", "neighbour_length", "clutter",
+    "range", "nearest_lidar", "wake", "gap", "neighbour_length", "clutter", "pace",
 )  # fmt: skip
 _COUNT = len(NAMES)
 _STRONG = 20.0
@@ -28,6 +28,7 @@ def track_features(tracks: Array, boxes: Array, fleet: Array, time_s: float, wat
         _history(tracks[t], time_s, water_z_m, row)
         row[19] = row[20] = math.log1p(math.hypot(x - fleet[0, 0], y - fleet[0, 1]))
         clutter += tracks[t].evidence < _STRONG and row[19] < math.log1p(40.0)
+        row[25] = min(math.hypot(tracks[t].fitted[0] - fleet[0, 2], tracks[t].fitted[1] - fleet[0, 3]), 2.0)
         for vessel in fleet:
             row[20] = min(row[20], math.log1p(math.hypot(x - vessel[0], y - vessel[1])))
             row[21] = max(row[21], _in_wake(x - vessel[0], y - vessel[1], vessel[2], vessel[3], 2.0))
