@@ -3,20 +3,20 @@ rosbag2_bagfile_information:
   compression_mode: ''
   custom_data: null
   duration:
-    nanoseconds: 11991998000
+    nanoseconds: 11989784000
   files:
   - duration:
-      nanoseconds: 11991998000
-    message_count: 1552
+      nanoseconds: 11989784000
+    message_count: 1612
     path: bag.mcap
     starting_time:
-      nanoseconds_since_epoch: 1793287579999999000
-  message_count: 1552
+      nanoseconds_since_epoch: 1707821988999999000
+  message_count: 1612
   relative_file_paths:
   - bag.mcap
   ros_distro: rosbags
   starting_time:
-    nanoseconds_since_epoch: 1793287579999999000
+    nanoseconds_since_epoch: 1707821988999999000
   storage_identifier: mcap
   topics_with_message_count:
   - message_count: 1
@@ -66,7 +66,7 @@ rosbag2_bagfile_information:
       type: sensor_msgs/msg/NavSatFix
       type_description_hash: 
         RIHS01_62223ab3fe210a15976021da7afddc9e200dc9ec75231c1b6a557fc598a65404
-  - message_count: 60
+  - message_count: 120
     topic_metadata:
       name: /usv_b/gnss/fix
       offered_qos_profiles: []
