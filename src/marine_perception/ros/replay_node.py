@@ -14,7 +14,8 @@ from marine_perception.ros.session import RELIABLE, Session, SessionNode
 from marine_perception.ros.signals import Cue, Receipt
 
 TICK_S = 0.02
-PATIENCE_S = 300.0
+QUIET_S = 10.0
+PATIENCE_S = 900.0
 """Long enough for a small computer to compile every kernel for the first time."""
 
 
@@ -89,9 +90,15 @@ class ReplayNode(SessionNode):
             self._play(now_s)
             if self._next is None and not any(feed.backlog for feed in feeds):
                 self._finish(now_s - self._started_s)
-        if now_s - self._progress_s > PATIENCE_S:
-            silent = ", ".join(name for name, feed in self._feeds.items() if feed.backlog or not feed.is_heard())
+        if now_s - self._progress_s > QUIET_S:
+            self._explain_wait(now_s - self._progress_s)
+
+    def _explain_wait(self, seconds: float) -> None:
+        silent = ", ".join(name for name, feed in self._feeds.items() if feed.backlog or not feed.is_heard())
+        if seconds > PATIENCE_S:
             raise SetupError(f"the nodes of {silent} have not answered over DDS for {PATIENCE_S:.0f} s")
+        why = "; on their first start they compile their kernels" if self._started_s is None else ""
+        self.get_logger().info(f"Waiting for the nodes of {silent}{why}", throttle_duration_sec=3 * QUIET_S)
 
     def _play(self, now_s: float) -> None:
         feeds = self._feeds.values()
