@@ -1,6 +1,7 @@
 """Rotations and the local map plane. Angles are radians; rotations follow REP 103."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from pymap3d import rcurve
@@ -76,7 +77,12 @@ class LocalPlane:
 
     def _touch(self, latitude: float, longitude: float, xy: Array) -> None:
         self._latitude, self._longitude, self._xy = latitude, longitude, xy
-        self._metres_per_degree = np.radians([rcurve.parallel(latitude), rcurve.meridian(latitude)])
+        self._metres_per_degree = _metres_per_degree(round(latitude, 4))
+
+
+@lru_cache(64)
+def _metres_per_degree(latitude: float) -> Array:
+    return np.radians([rcurve.parallel(latitude), rcurve.meridian(latitude)])
 
 
 def from_quaternion(quat_xyzw: Array) -> Array | None:

@@ -14,10 +14,13 @@ _ROW = 1 << 31
 def grid_cells(xyz: Array, side_m: float) -> tuple[Array, Array]:
     """The cell of each point; and for each cell the 3 x 3 cells round it, itself included, with -1 for empty ones."""
     cell, table, keys = cell_numbers(xyz, side_m)
-    neighbours = np.empty((len(keys), 9), np.int32)
+    neighbours = np.full((len(keys), 9), -1, np.int32)
     for c in range(len(keys)):
-        for n in range(9):
-            neighbours[c, n] = table[_slot(table, keys, keys[c] + (n // 3 - 1) * _ROW + n % 3 - 1)]
+        neighbours[c, 4] = c
+        for n in range(4):
+            other = neighbours[c, n] = table[_slot(table, keys, keys[c] + (n // 3 - 1) * _ROW + n % 3 - 1)]
+            if other >= 0:
+                neighbours[other, 8 - n] = c
     return cell, neighbours
 
 
@@ -25,7 +28,7 @@ def grid_cells(xyz: Array, side_m: float) -> tuple[Array, Array]:
 def cell_numbers(xyz: Array, side_m: float) -> tuple[Array, Array, Array]:
     """The cell of each point, numbered in order of first use; and the hash table and keys that find them."""
     size = 16
-    while size < 2 * len(xyz):
+    while size < 3 * len(xyz):
         size *= 2
     table, keys = np.full(size, -1, np.int32), np.empty(len(xyz), np.int64)
     cell, count = np.empty(len(xyz), np.int32), 0

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numba import njit
 
 from marine_perception.arrays import Array
 
@@ -16,17 +17,16 @@ class Kalman:
 
     def predict(self, transition: Array, variances: Array) -> None:
         self.x = transition @ self.x
-        self.P = transition @ self.P @ transition.T + np.diag(variances)
+        moved = transition @ self.P @ transition.T
+        self.P = (moved + moved.T) / 2 + np.diag(variances)
 
     def update(self, jacobian: Array, residual: Array, variances: Array) -> Array:
         """Takes measurements with independent errors, as measured minus expected. Returns the step in `x`."""
-        cross = jacobian @ self.P
-        gain = np.linalg.solve(cross @ jacobian.T + np.diag(variances), cross).T
-        step = gain @ residual
-        self.x += step
-        self.P -= gain @ cross
-        self.P = (self.P + self.P.T) / 2
-        return step
+        return _update(self.x, self.P, jacobian, residual, variances)
+
+    def spread(self, jacobian: Array) -> Array:
+        """The variance of what each row of `jacobian` measures."""
+        return _spread(self.P, jacobian)
 
     def restart(self, states: slice, sigmas: Array | float) -> None:
         """Forgets all that was known of `states`."""
@@ -47,3 +47,39 @@ def gauss_markov(sigma: float, correlation_s: float, step_s: float) -> tuple[flo
     """The decay and the added variance, over one step, of an error that wanders within `sigma`."""
     decay = math.exp(-step_s / correlation_s)
     return decay, sigma**2 * (1 - decay**2)
+
+
+@njit(cache=True, fastmath=True)
+def _update(x: Array, covariance: Array, jacobian: Array, residual: Array, variances: Array) -> Array:
+    """One measurement at a time, which needs no inverse; and each touches only a few states."""
+    step, cross = np.zeros(len(x)), np.empty(len(x))
+    for row in range(len(residual)):
+        cross[:] = 0.0
+        left, spread = residual[row], variances[row]
+        for i in range(len(x)):
+            if jacobian[row, i]:
+                left -= jacobian[row, i] * step[i]
+                for j in range(len(x)):
+                    cross[j] += jacobian[row, i] * covariance[i, j]
+        for i in range(len(x)):
+            spread += jacobian[row, i] * cross[i]
+        scale = 1 / math.sqrt(spread)
+        for i in range(len(x)):
+            cross[i] *= scale
+            step[i] += cross[i] * left * scale
+        for i in range(len(x)):
+            for j in range(len(x)):
+                covariance[i, j] -= cross[i] * cross[j]
+    for i in range(len(x)):
+        x[i] += step[i]
+    return step
+
+
+@njit(cache=True, fastmath=True)
+def _spread(covariance: Array, jacobian: Array) -> Array:
+    spread = np.zeros(len(jacobian))
+    for row in range(len(jacobian)):
+        for i in range(len(covariance)):
+            for j in range(len(covariance) if jacobian[row, i] else 0):
+                spread[row] += jacobian[row, i] * covariance[i, j] * jacobian[row, j]
+    return spread

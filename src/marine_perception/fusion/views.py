@@ -22,7 +22,7 @@ class View:
     age_s: float = 0.0
 
     def only(self, kept: Array) -> "View":
-        return View(self.vessel, self.origin, self.xyz[kept], self.solid[kept], self.age_s)
+        return View(self.vessel, self.origin, self.xyz.compress(kept, axis=0), self.solid[kept], self.age_s)
 
 
 def own_view(vessel: str, cloud: Cloud, labels: Array) -> View:

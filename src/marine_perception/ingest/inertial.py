@@ -103,12 +103,12 @@ class InertialFilter:
 
     def see_waterline(self, slopes: Array, covariance: Array) -> None:
         """Takes the slopes, along x and y, that the water shows in the present level frame."""
-        whitening = np.linalg.inv(np.linalg.cholesky(covariance))
+        (xx, xy), (_, yy) = covariance.tolist()
+        # Less its share of the first slope's error, the second slope's is independent.
+        unmixing = np.array([[1.0, 0.0], [-xy / xx, 1.0]])
         jacobian = np.zeros((2, _STATES))
-        jacobian[:, :2] = (
-            np.array([[0.0, 1.0], [-1.0, 0.0]]) @ planar_rotation(roll_pitch_yaw(self.world_from_base)[2]).T
-        )
-        self._update(whitening @ jacobian, whitening @ slopes, np.ones(2))
+        jacobian[:, :2] = unmixing @ planar_rotation(roll_pitch_yaw(self.world_from_base)[2] + math.pi / 2).T
+        self._update(jacobian, unmixing @ slopes, np.array([xx, yy - xy * xy / xx]))
 
     def _error_dynamics(self, motion: Motion, pushed: Array, step_s: float) -> tuple[Array, Array]:
         transition, variances = np.eye(_STATES), np.zeros(_STATES)

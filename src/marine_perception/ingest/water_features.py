@@ -38,7 +38,7 @@ class WaterFeatures:
         if not len(scan.kept):
             return np.zeros((0, _COUNT), np.float32)
         sensor_xyz, lidar_m = scan.sensor_xyz, scan.lidar_m
-        flat_m = np.hypot(sensor_xyz[:, 0], sensor_xyz[:, 1])
+        flat_m = np.sqrt(sensor_xyz[:, 0] ** 2 + sensor_xyz[:, 1] ** 2)
         rings = np.rint(np.arctan2(sensor_xyz[:, 2], flat_m) / _RING_WIDTH) if scan.ring is None else scan.ring
         # A gap of more than a turn between rings keeps each to itself.
         sweep = rings * 16.0 + np.arctan2(sensor_xyz[:, 1], sensor_xyz[:, 0]).astype(np.float64)
@@ -54,9 +54,9 @@ class WaterFeatures:
             rows[:, 6] = brightness[order]
         _along_rings(rows, xyz, sweep, self._step, sensor_height_m)
         _in_columns(rows, xyz, self._step)
-        features = np.empty_like(rows)
-        features[order] = rows
-        return features
+        places = np.empty_like(order)
+        places[order] = np.arange(len(order))
+        return rows.take(places, axis=0)
 
     def _learn_step(self, gaps: Array) -> None:
         """Shots are evenly spaced, so the small gaps are all one step. Dual returns have none."""
@@ -67,7 +67,7 @@ class WaterFeatures:
 
     def _learn_water(self, xyz: Array, lidar_z_m: float) -> float:
         """Nothing lies under the water, so it is near the lowest returns close by. Returns how many those are."""
-        below = xyz[xyz[:, 2] < -0.25]
+        below = xyz.compress(xyz[:, 2] < -0.25, axis=0)
         low = below[below[:, 0] ** 2 + below[:, 1] ** 2 < _NEAR_M**2, 2]
         if len(below) >= 5:
             # Far returns are mostly of things that stand well above the water, so they can only set a limit.
@@ -75,13 +75,13 @@ class WaterFeatures:
             seen_m = _quantile(low, 0.25) + lidar_z_m if near else min(_quantile(below[:, 2], 0.25) + lidar_z_m, 0.0)
             share = 1.0 if self.water_z_m is None else 0.15 if near else 0.03
             self.water_z_m = (1 - share) * (self.water_z_m or 0.0) + share * seen_m
-        return math.log1p(len(low) * self._step / math.tau * 10)
+        return math.log(1 + len(low) * self._step / math.tau * 10)
 
     def _brightness(self, intensity: Array | None) -> Array | None:
         """Log intensity, on the scale where a white surface is 100; None if the sensor gives none."""
         if intensity is None:
             return None
-        intensity = np.nan_to_num(intensity, posinf=0.0).clip(0)
+        intensity = np.where((intensity > 0) & (intensity < np.inf), intensity, np.float32(0))
         peak = float(intensity.max())
         self._peak = max(self._peak, peak)
         if peak == 0 or (peak == intensity.min() and len(intensity) > 20):
@@ -101,7 +101,7 @@ def _quantile(values: Array, share: float) -> float:
 def _along_rings(rows: Array, xyz: Array, sweep: Array, step: float, sensor_height_m: float) -> None:
     count = len(xyz)
     range_m = np.sqrt(xyz[:, 0] ** 2 + xyz[:, 1] ** 2) + np.float32(0.1)
-    start = 0
+    start, per_step = 0, 1 / step
     for i in range(count):
         rows[i, 0] = math.log(range_m[i] / 15)
         rows[i, 1] = min(max(-xyz[i, 2] / range_m[i], -0.3), 0.6) * 5
@@ -110,7 +110,7 @@ def _along_rings(rows: Array, xyz: Array, sweep: Array, step: float, sensor_heig
         fill_2 = fill_6 = fill_20 = fill_any = 0
         for side in (-1, 1):
             for j in range(i + side, min(max(i + 21 * side, -1), count), side):
-                shots = abs(sweep[j] - sweep[i]) / step
+                shots = abs(sweep[j] - sweep[i]) * per_step
                 if shots > 20.5:
                     break
                 same = abs(range_m[j] - range_m[i]) < tolerance_m * (1 + 0.25 * shots)
@@ -126,9 +126,9 @@ def _along_rings(rows: Array, xyz: Array, sweep: Array, step: float, sensor_heig
         back_m = range_m[i] - range_m[i - 1] if before else 0.0
         ahead_m = range_m[i + 1] - range_m[i] if after else 0.0
         if before or after:
-            rows[i, 14] = math.log1p(max(abs(back_m), abs(ahead_m)) / 0.02)
+            rows[i, 14] = math.log(1 + max(abs(back_m), abs(ahead_m)) / 0.02)
         if before and after:
-            rows[i, 15] = math.log1p(abs(ahead_m - back_m) / 0.02)
+            rows[i, 15] = math.log(1 + abs(ahead_m - back_m) / 0.02)
         if not after:
             _close_run(rows, start, i + 1, step * range_m[i])
             start = i + 1
@@ -152,8 +152,9 @@ def _in_columns(rows: Array, xyz: Array, step: float) -> None:
     for coarse in (False, True):
         cell, totals = _neighbourhoods(rows, xyz, 0.8 if coarse else 0.15)
         for i in range(len(xyz)):
-            count, low, high, brightness, fill = totals[cell[i]]
-            up, down = math.log1p(min(high - xyz[i, 2], 3.0) / 0.05), math.log1p(min(xyz[i, 2] - low, 3.0) / 0.05)
+            c = cell[i]
+            count, low, high, brightness, fill = totals[c, 0], totals[c, 1], totals[c, 2], totals[c, 3], totals[c, 4]
+            up, down = math.log(1 + min(high - xyz[i, 2], 3.0) / 0.05), math.log(1 + min(xyz[i, 2] - low, 3.0) / 0.05)
             covered = math.log(count * step * 15) + rows[i, 0]
             if coarse:
                 rows[i, 20], rows[i, 21], rows[i, 22] = up, down, covered
@@ -171,7 +172,8 @@ def _neighbourhoods(rows: Array, xyz: Array, side_m: float) -> tuple[Array, Arra
     for i in range(len(xyz)):
         _pool(own, cell[i], 1.0, xyz[i, 2], xyz[i, 2], rows[i, 6], rows[i, 9])
     for c in range(len(neighbours)):
-        for n in neighbours[c]:
+        for k in range(9):
+            n = neighbours[c, k]
             if n >= 0:
                 _pool(totals, c, own[n, 0], own[n, 1], own[n, 2], own[n, 3], own[n, 4])
     return cell, totals

@@ -8,9 +8,12 @@ from marine_perception.grid import grid_cells
 
 _CELL_M = 2.5
 _MAX_RANGE_M = 70.0
+_WATER_RANGE_M = 20.0
 _MAX_POINTS = 1500
 _SCANS_ALIKE = 12.0
-"""The same waves and the same hulls give the same error for about this many scans."""
+"""The same waves give the same error for about this many scans."""
+_HULLS_ALIKE = 10.0
+"""The same hulls and quays do so for this many times longer."""
 
 
 def false_slopes(xyz: Array, solid: Array, water_z_m: float, tilt_sigma: float) -> tuple[Array, Array] | None:
@@ -18,24 +21,26 @@ def false_slopes(xyz: Array, solid: Array, water_z_m: float, tilt_sigma: float) 
     stride = len(xyz) // _MAX_POINTS + 1
     feet = _feet(np.ascontiguousarray(xyz[::stride]), np.ascontiguousarray(solid[::stride]))
     feet[:, 2] -= water_z_m
+    feet = feet[(feet[:, 4] > 0) | (feet[:, 3] < _WATER_RANGE_M)]
     feet = feet[(feet[:, 3] < _MAX_RANGE_M) & (np.abs(feet[:, 2]) < 0.7 + (0.02 + 3 * tilt_sigma) * feet[:, 3])]
     return _fit(feet) if len(feet) >= 6 else None
 
 
 @njit(cache=True)
 def _feet(xyz: Array, solid: Array) -> Array:
-    """The lowest point of each cell, as rows of x, y, z, range, and 1 if it is solid."""
+    """The lowest point of each cell, solid if it can be, as rows of x, y, z, range, and 1 if it is solid."""
     cell, neighbours = grid_cells(xyz, _CELL_M)
-    lowest = np.full(len(neighbours), -1)
+    lowest, rank = np.full(len(neighbours), -1), xyz[:, 2] - 1000 * (solid > 0.5)
     for i in range(len(xyz)):
-        if lowest[cell[i]] < 0 or xyz[i, 2] < xyz[lowest[cell[i]], 2]:
+        if lowest[cell[i]] < 0 or rank[i] < rank[lowest[cell[i]]]:
             lowest[cell[i]] = i
     feet, count = np.empty((len(neighbours), 5)), 0
     for c, i in enumerate(lowest):
-        # A deck or a cabin has a lower point beside it.
+        # A deck or a cabin has a lower point beside it. What is not solid, beside a solid, may be its mirror image.
         raised = False
-        for n in neighbours[c]:
-            raised |= n >= 0 and solid[i] > 0.5 and xyz[lowest[n], 2] < xyz[i, 2]
+        for k in range(9):
+            beside = lowest[neighbours[c, k]]
+            raised |= neighbours[c, k] >= 0 and solid[beside] > 0.5 and rank[beside] < rank[i]
         if not raised:
             feet[count, :3], feet[count, 3], feet[count, 4] = xyz[i], np.hypot(xyz[i, 0], xyz[i, 1]), solid[i] > 0.5
             count += 1
@@ -54,5 +59,8 @@ def _fit(feet: Array) -> tuple[Array, Array]:
         plane = covariance @ (design.T @ (weights * feet[:, 2]))
         misfit2 = ((feet[:, 2] - design @ plane) / sigma_m) ** 2
         weights = 1 / sigma_m**2 / (1 + misfit2 / 2) ** 2
+    weights = np.where(feet[:, 4] > 0, weights / _HULLS_ALIKE, weights)
+    covariance = np.linalg.inv((design.T * weights) @ design + prior)
+    plane = covariance @ (design.T @ (weights * feet[:, 2]))
     roughness = max(np.median(misfit2) / 0.45, 0.1)
     return plane[:2], covariance[:2, :2] * (_SCANS_ALIKE * roughness)

@@ -14,6 +14,8 @@ _UNKNOWN_TILT = 0.1
 
 def in_the_way(xyz: Array, ego: Ego, headroom_m: float) -> Array:
     """Which points are low enough to hit, or stand right above one that is."""
+    if xyz[:, 2].max(initial=-np.inf) < ego.lidar_height_m + headroom_m:
+        return np.ones(len(xyz), bool)
     tilt = _UNKNOWN_TILT if ego.odometry is None else 2 * ego.odometry.tilt_sigma
     range_m = np.hypot(xyz[:, 0], xyz[:, 1])
     ceiling_m = np.maximum(ego.lidar_height_m + headroom_m, ego.water_z_m + _WAVE_M + _RING_GAP * range_m)

@@ -68,6 +68,7 @@ class Chart:
         walls = find_walls(segments.boxes)
         for report in reports:
             self._hear(report, walls)
+            walls = walls[: 0 if len(report.xyz) else None]  # a scan's packets all show the same walls
         for sighting in sightings.partners:
             partner = self._partners.get(sighting.vessel)
             if partner and partner.lock.held:

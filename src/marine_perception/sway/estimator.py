@@ -9,9 +9,10 @@ import math
 from dataclasses import dataclass, field
 
 import numpy as np
+from numba import njit
 
 from marine_perception.arrays import Array
-from marine_perception.geometry import perpendicular, planar_rotation, wrap
+from marine_perception.geometry import planar_rotation, wrap
 from marine_perception.kalman import Kalman, gauss_markov
 from marine_perception.messages import Correction, Odometry
 from marine_perception.sway.constellation import COMPASS_FAULT, GNSS_FAULT_M
@@ -111,14 +112,8 @@ class SwayEstimator:
 
     def locate(self, viewpoint: Viewpoint, level_xy: Array) -> Located:
         """Where the things that a vessel sees lie on the map."""
-        block, correction = viewpoint.block, self.correction(viewpoint)
-        arms = level_xy @ planar_rotation(viewpoint.odometry.gyro_yaw + correction.yaw_offset).T
-        jacobian = np.zeros((len(arms), 2, len(self._filter.x)))
-        jacobian[:, :, block + _YAW] = perpendicular(arms)
-        jacobian[:, 0, block + _GNSS : block + _CENTRE : 2] = jacobian[
-            :, 1, block + _GNSS + 1 : block + _CENTRE : 2
-        ] = 1
-        return Located(viewpoint.xy + correction.offset_m + arms, jacobian)
+        level_xy, yaw = np.ascontiguousarray(level_xy, float), self.yaw(viewpoint)
+        return Located(*_locate(self._filter.x, viewpoint.block, viewpoint.xy, yaw, level_xy))
 
     def hull(self, viewpoint: Viewpoint) -> Located:
         """Where the middle of a vessel appears to others."""
@@ -134,17 +129,16 @@ class SwayEstimator:
     def set_landmark(self, slot: int, seen: Located, sigma_m: float) -> None:
         self._filter.derive(slice(2 * slot, 2 * slot + 2), seen.xy[0], seen.jacobian[0], sigma_m**2)
 
-    def tie(self, first: Located, second: Located, sigmas_m: Array, normals: Array | None = None) -> Array:
-        """Takes it that pairs of positions coincide, or do so along `normals`. Returns which pairs were plausible."""
+    def tie(self, first: Located, second: Located, sigmas_m: Array, normals: Array | None = None) -> None:
+        """Takes it that pairs of positions coincide, or do so along `normals`. Implausible pairs are left out."""
         jacobian, residual = first.jacobian - second.jacobian, second.xy - first.xy
         if normals is not None:
             jacobian, residual = normals[:, None] @ jacobian, (normals * residual).sum(axis=1, keepdims=True)
-        variances = np.repeat(np.square(sigmas_m)[:, None], residual.shape[1], axis=1)
-        spread = ((jacobian @ self._filter.P) * jacobian).sum(axis=2) + variances
-        good = (residual**2 / spread).sum(axis=1) < _GATE
-        if good.any():
-            self._filter.update(np.concatenate(jacobian[good]), residual[good].ravel(), variances[good].ravel())
-        return good
+        size = residual.shape[1]
+        rows, variances = jacobian.reshape(residual.size, -1), np.square(sigmas_m).repeat(size)
+        good = (residual**2 / (self._filter.spread(rows) + variances).reshape(-1, size)).sum(axis=1) < _GATE
+        used = good.repeat(size)
+        self._filter.update(rows[used], residual.ravel()[used], variances[used])
 
     def remember(self, viewpoint: Viewpoint) -> None:
         here = self.locate(viewpoint, np.zeros((1, 2)))
@@ -186,3 +180,16 @@ class SwayEstimator:
             # The gyros did not feel this turn, so it is the compass that has swung, as it does near steel.
             self._filter.P[block + _COMPASS_BIAS, block + _COMPASS_BIAS] += residual**2
         self._filter.update(jacobian, np.array([residual]), np.array([_COMPASS_NOISE**2]))
+
+
+@njit(cache=True)
+def _locate(x: Array, block: int, origin: Array, yaw: float, level_xy: Array) -> tuple[Array, Array]:
+    xy, jacobian = np.empty((len(level_xy), 2)), np.zeros((len(level_xy), 2, len(x)))
+    cos, sin = math.cos(yaw), math.sin(yaw)
+    for i in range(len(level_xy)):
+        arm = cos * level_xy[i, 0] - sin * level_xy[i, 1], sin * level_xy[i, 0] + cos * level_xy[i, 1]
+        jacobian[i, 0, block + _YAW], jacobian[i, 1, block + _YAW] = -arm[1], arm[0]
+        for axis in range(2):
+            xy[i, axis] = origin[axis] + x[block + _GNSS + axis] + x[block + _FAULT + axis] + arm[axis]
+            jacobian[i, axis, block + _GNSS + axis] = jacobian[i, axis, block + _FAULT + axis] = 1.0
+    return xy, jacobian

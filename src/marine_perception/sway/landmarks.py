@@ -51,7 +51,7 @@ class Landmarks:
             return
         known = self._estimator.landmarks(np.array(list(self._slots.values())))
         seen = self._estimator.locate(viewpoint, marks[:, :2])
-        near = np.linalg.norm(known.xy[:, None] - seen.xy, axis=2) < _MATCH_M
+        near = np.abs(known.xy.view(complex) - seen.xy.view(complex).T) < _MATCH_M
         rows, columns = np.nonzero(near & (near.sum(axis=0) == 1) & (near.sum(axis=1, keepdims=True) == 1))
         if len(rows):
             self._estimator.tie(seen[columns], known[rows], mark_sigma_m(marks[columns]))
