@@ -71,7 +71,7 @@ class Perception:
     headroom_m: float = setting(
         1.0, "Free height that the vessel needs above its LiDAR; what hangs higher is no obstacle", bounds=(0, 100)
     )
-    judge_tracks: bool = setting(False, "Let the track classifier decide what is reported; else summed evidence does")
+    judge_tracks: bool = setting(True, "Let the track classifier decide what is reported; else summed evidence does")
     track_model: str = setting("", "A track classifier's ONNX file to use in place of the shipped one", path=True)
     water_model: str = setting("", "A water classifier's ONNX file to use in place of the shipped one", path=True)
 

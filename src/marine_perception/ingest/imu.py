@@ -76,7 +76,8 @@ class ImuHistory:
         force = _vectors([sample.acceleration for sample in samples], mount)
         if force is not None and not 0.3 * GRAVITY < force[:, 2].mean() < 2 * GRAVITY:
             force = None
-        sigma = np.clip(_USUAL_SIGMA if nearest.attitude_sigma is None else nearest.attitude_sigma, *_SIGMA_BOUNDS)
+        claimed = _USUAL_SIGMA if nearest.attitude_sigma is None else np.asarray(nearest.attitude_sigma)
+        sigma = np.where(claimed > 0, claimed, _USUAL_SIGMA).clip(*_SIGMA_BOUNDS)
         rate = self._rate_from_attitudes(samples, time_s, mount) if rate is None else rate
         return Motion(time_s, rate, force, (nearest.stamp_ns - time_ns) / 1e9, attitude, sigma[:2].max(), sigma[2])
 
@@ -96,8 +97,8 @@ class ImuHistory:
 def _vectors(values: list[Array | None], mount: Mount) -> Array | None:
     if any(value is None for value in values):
         return None
-    vectors = np.array(values, float) @ mount.rotation.T
-    return vectors if np.abs(vectors).max() < 1e3 else None
+    vectors = np.array(values, float)
+    return vectors @ mount.rotation.T if np.abs(vectors).max() < 1e3 else None
 
 
 @njit(cache=True)

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -48,6 +49,7 @@ class Leveller:
         if isinstance(reading, StaticTransform):
             self._mountings.add(reading)
         elif isinstance(reading, Scan):
+            reading = _with_sound_times(reading)
             self._held.append((reading, self._clock.time_ns(reading, self.navigator.newest_ns)))
             self._heard_ns, self._lidar_frame = self.navigator.newest_ns, reading.frame_id
         else:
@@ -90,3 +92,10 @@ class Leveller:
             reasons += ("results are in base_link, not levelled" if mount else "results are in the sensor's frame",)
         sweep = make_sweep(scan, mount or IDENTITY, bearings, self.hull, self._settings.lidar.max_range_m)
         return Levelled(scan, time_ns, sweep, bearings, reasons)
+
+
+def _with_sound_times(scan: Scan) -> Scan:
+    """A point whose time lies outside any sweep is taken as measured at the stamp."""
+    if scan.time_s is None or np.abs(scan.time_s).max(initial=0.0) < 1.0:
+        return scan
+    return replace(scan, time_s=np.where(np.abs(scan.time_s) < 1.0, scan.time_s, np.float32(0)))

@@ -47,6 +47,7 @@ class Navigator:
         self._plane: LocalPlane | None = None
         self._filter: InertialFilter | None = None
         self._filter_ns = 0
+        self._last_fix_ns: int | None = None
 
     def add(self, reading: ImuSample | Fix) -> None:
         if isinstance(reading, ImuSample):
@@ -56,8 +57,7 @@ class Navigator:
         else:
             self._fixes.append(reading)
             self._fix_fault = "no GNSS fix is near the scan's time"
-        # A receiver often stamps with GPS time, or with nothing. Where there is an IMU, its clock is the vessel's.
-        self.newest_ns = (self.imu.newest or reading).stamp_ns
+        self._keep_time(reading)
 
     def at(self, time_ns: int) -> Bearings | str:
         """The vessel's state at a time no earlier than the last, or why it has no attitude."""
@@ -74,6 +74,8 @@ class Navigator:
             return motion
         if self._filter is None:
             self._filter, self._filter_ns = InertialFilter(motion), time_ns
+            while len(self._fixes) > 1 and self._fixes[1].stamp_ns <= time_ns:
+                self._fixes.popleft()
         elif time_ns > self._filter_ns:
             self._filter.advance(motion, (time_ns - self._filter_ns) / 1e9)
             self._filter_ns = time_ns
@@ -85,6 +87,14 @@ class Navigator:
         """Takes what the scan that was last levelled shows."""
         if self._filter:
             self._filter.see_waterline(slopes, covariance)
+
+    def _keep_time(self, reading: ImuSample | Fix) -> None:
+        """A receiver often stamps with GPS time, so the IMU's clock is the vessel's. If that stops, fixes carry it on."""
+        last_fix_ns, self._last_fix_ns = self._last_fix_ns, reading.stamp_ns if isinstance(reading, Fix) else None
+        if isinstance(reading, ImuSample) or self.imu.newest is None:
+            self.newest_ns = (self.imu.newest or reading).stamp_ns
+        elif last_fix_ns is not None and self.newest_ns is not None:
+            self.newest_ns += min(max(reading.stamp_ns - last_fix_ns, 0), _MAX_STEP_NS)
 
     def _refusal(self, fix: Fix) -> str:
         if fix.status == -2 and not self._settings.navigation.accept_unknown_fix:
@@ -135,4 +145,4 @@ class Navigator:
 
 
 def _sigma_m(fix: Fix) -> float:
-    return min(max(fix.sigma_m or _USUAL_FIX_SIGMA_M, 0.02), 100.0)
+    return min(max(fix.sigma_m, 0.02), 100.0) if fix.sigma_m and fix.sigma_m > 0 else _USUAL_FIX_SIGMA_M

@@ -16,7 +16,8 @@ _ON_WALL_M = 0.25
 _MIN_WALL_POINTS = 12
 _MIN_BOAT_M = 1.5
 MIN_BEAM_M = 1.1
-_MAX_BEAM_M = 12.0
+MAX_BEAM_M = 12.0
+"""What stands out further is another wall, or a pier."""
 _LINK_M = 1.5
 
 
@@ -34,7 +35,7 @@ class Wall:
     def boats(self, xyz: Array, points: Array) -> list[Array]:
         """Those of `points` that make up each boat in front of the wall."""
         proud_m = self.proud_m(xyz[points, :2])
-        ahead = (proud_m > PROUD_M) & (proud_m < _MAX_BEAM_M)
+        ahead = proud_m > PROUD_M
         points, proud_m = points[ahead], proud_m[ahead]
         if not len(points) or proud_m.max() < MIN_BEAM_M:
             return []
@@ -42,7 +43,7 @@ class Wall:
         lengths_m = fit_boxes(xyz[points], pieces)[:, 3]
         fitting = (lengths_m > _MIN_BOAT_M) & (lengths_m < 0.6 * math.dist(self.start, self.end))
         found = (pieces == piece for piece in np.flatnonzero(fitting))
-        return [points[piece] for piece in found if proud_m[piece].max() > MIN_BEAM_M]
+        return [points[piece] for piece in found if MIN_BEAM_M < proud_m[piece].max() < MAX_BEAM_M]
 
 
 def find_wall(xy: Array, yaw: float, observer: Array) -> Wall | None:

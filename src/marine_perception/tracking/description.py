@@ -23,7 +23,7 @@ def describe(
 ) -> list[Obstacle]:
     """The tracks that are `shown`. `boxes` are in the level frame."""
     turn, boxes = planar_rotation(alignment.travel[2]), boxes.copy()
-    rows = _join_far_mates(tracks, boxes)
+    rows = _join_far_mates(tracks, boxes, tracks["velocity"] @ turn)
     edges = {}
     for t in rows[tracks["shore"][rows]].tolist():
         edge = edges[t] = outline((tracks["cells"][t, : tracks["cell_count"][t], :2] - alignment.travel[:2]) @ turn)
@@ -52,10 +52,10 @@ def describe(
     return obstacles
 
 
-def _join_far_mates(tracks: Array, boxes: Array) -> Array:
+def _join_far_mates(tracks: Array, boxes: Array, velocities: Array) -> Array:
     """The rows to report. The box of one that stands for others grows, in place, to hold them."""
     shown = tracks["shown"].copy()
-    mates = far_mates(tracks, boxes, shown)
+    mates = far_mates(tracks, boxes, velocities, shown)
     for first in set(mates[mates != np.arange(len(mates))].tolist()):
         group = np.flatnonzero(mates == first)
         parts, eldest = boxes[group], group[tracks["hits"][group].argmax()]

@@ -15,19 +15,20 @@ from marine_perception.arrays import Array
 
 DIRECTIONS = 16
 AXES = np.array([(math.cos(k * math.tau / DIRECTIONS), math.sin(k * math.tau / DIRECTIONS)) for k in range(DIRECTIONS)])
-VIEW_SIZE = 2 * DIRECTIONS + 3
-"""A view is a row: x and y of each outermost point, then the lowest and the highest z, then the time."""
+VIEW_SIZE = 3 * DIRECTIONS + 3
+"""A view is a row: x, y and time of each outermost point, then the lowest and the highest z, then the scan's time."""
 
 
 @njit(cache=True, fastmath=True)
-def make_view(xyz: Array, time_s: float, view: Array) -> None:
+def make_view(xyz: Array, age_s: Array, velocity: Array, time_s: float, view: Array) -> None:
+    """A partner's points are older than the scan, and keep their own time."""
     for d in range(DIRECTIONS):
-        reach, best = -1e30, 0
+        reach, best, speed = -1e30, 0, velocity[0] * AXES[d, 0] + velocity[1] * AXES[d, 1]
         for i in range(len(xyz)):
-            here = xyz[i, 0] * AXES[d, 0] + xyz[i, 1] * AXES[d, 1]
+            here = xyz[i, 0] * AXES[d, 0] + xyz[i, 1] * AXES[d, 1] + speed * age_s[i]
             if here > reach:
                 reach, best = here, i
-        view[2 * d], view[2 * d + 1] = xyz[best, 0], xyz[best, 1]
+        view[3 * d], view[3 * d + 1], view[3 * d + 2] = xyz[best, 0], xyz[best, 1], time_s - age_s[best]
     view[-3], view[-2], view[-1] = 1e30, -1e30, time_s
     for i in range(len(xyz)):
         view[-3], view[-2] = min(view[-3], xyz[i, 2]), max(view[-2], xyz[i, 2])
@@ -40,17 +41,19 @@ def fit_velocity(views: Array, velocity: Array, softness_m: float, covariance: A
     Returns how far the object must have moved to make its outline so much smaller than if it lay still; and the
     share of views that reach the outline in the direction where fewest do.
     """
-    time_s, reach = np.empty(len(views)), np.empty((DIRECTIONS, len(views)))
+    time_s, reach = np.empty((DIRECTIONS, len(views))), np.empty((DIRECTIONS, len(views)))
     for k in range(len(views)):
-        time_s[k] = views[k, -1] - views[-1, -1]
         for d in range(DIRECTIONS):
-            reach[d, k] = (views[k, 2 * d] - views[-1, 0]) * AXES[d, 0] + (views[k, 2 * d + 1] - views[-1, 1]) * AXES[
-                d, 1
-            ]
+            x, y, time_s[d, k] = (
+                views[k, 3 * d] - views[-1, 0],
+                views[k, 3 * d + 1] - views[-1, 1],
+                views[k, 3 * d + 2] - views[-1, -1],
+            )
+            reach[d, k] = x * AXES[d, 0] + y * AXES[d, 1]
     still = _perimeter(reach, time_s, 0.0, 0.0, softness_m)[0]
     u, v = velocity[0], velocity[1]
     cost, gu, gv, huu, huv, hvv, reaching = _perimeter(reach, time_s, u, v, softness_m)
-    damping = 0.02 * -time_s[0] + 1e-3
+    damping = 0.02 * (views[-1, -1] - views[0, -1]) + 1e-3
     for _ in range(4):
         determinant = (huu + damping) * (hvv + damping) - huv * huv
         du, dv = (huv * gv - (hvv + damping) * gu) / determinant, (huv * gu - (huu + damping) * gv) / determinant
@@ -77,18 +80,18 @@ def _perimeter(
 ) -> tuple[float, float, float, float, float, float, float]:
     """The mean soft reach of the carried views, its gradient and Hessian in the velocity, and the share reaching."""
     cost = gu = gv = huu = huv = hvv = 0.0
-    reaching = len(time_s)
+    reaching = count = time_s.shape[1]
     for d in range(DIRECTIONS):
         x, y = AXES[d, 0], AXES[d, 1]
         speed, top = u * x + v * y, -1e30
-        for k in range(len(time_s)):
-            top = max(top, reach[d, k] - speed * time_s[k])
+        for k in range(count):
+            top = max(top, reach[d, k] - speed * time_s[d, k])
         total = first = second = 0.0
         near = 0
-        for k in range(len(time_s)):
-            short = (top - reach[d, k] + speed * time_s[k]) * (1 / softness_m)
+        for k in range(count):
+            short = (top - reach[d, k] + speed * time_s[d, k]) * (1 / softness_m)
             weight = max(1 - short / 16, 0.0) ** 16  # nearly exp(-short), and far quicker
-            total, first, second = total + weight, first + weight * time_s[k], second + weight * time_s[k] ** 2
+            total, first, second = total + weight, first + weight * time_s[d, k], second + weight * time_s[d, k] ** 2
             near += short < 3
         mean, spread = first / total, (second / total - (first / total) ** 2) / softness_m
         cost, gu, gv, reaching = (
@@ -99,7 +102,7 @@ def _perimeter(
         )
         huu, huv, hvv = huu + x * x * spread, huv + x * y * spread, hvv + y * y * spread
     n = DIRECTIONS
-    return cost / n, gu / n, gv / n, huu / n, huv / n, hvv / n, reaching / len(time_s)
+    return cost / n, gu / n, gv / n, huu / n, huv / n, hvv / n, reaching / count
 
 
 @njit(cache=True, fastmath=True)
@@ -111,8 +114,8 @@ def footprint(views: Array, velocity: Array, corners: Array) -> float:
     for d in range(DIRECTIONS):
         reach = -1e30
         for k in range(len(views)):
-            ahead_s = views[-1, -1] - views[k, -1]
-            x, y = views[k, 2 * d] + velocity[0] * ahead_s, views[k, 2 * d + 1] + velocity[1] * ahead_s
+            ahead_s = views[-1, -1] - views[k, 3 * d + 2]
+            x, y = views[k, 3 * d] + velocity[0] * ahead_s, views[k, 3 * d + 1] + velocity[1] * ahead_s
             if x * AXES[d, 0] + y * AXES[d, 1] > reach:
                 reach, corners[d, 0], corners[d, 1] = x * AXES[d, 0] + y * AXES[d, 1], x, y
     low, high, length_m = 1e30, -1e30, 0.0

@@ -12,9 +12,9 @@ from marine_perception.tracking.track import Track, absorb, is_settled
 _SCANS = 3
 _SAME_SPEED = 0.6
 _SEEN_S = 3.0
-_RESOLVED_M = 60.0
-_APART_SHARE = 0.3
-_LONGEST_GAP_M = 25.0
+_RESOLVED_M = 50.0
+_APART_SHARE = 0.5
+_LONGEST_GAP_M = 30.0
 
 
 @njit(cache=True)
@@ -37,8 +37,8 @@ def merge_duplicates(tracks: Array, spans: Array, time_s: float, observer: Array
 
 
 @njit(cache=True)
-def far_mates(tracks: Array, boxes: Array, shown: Array) -> Array:
-    """For each track, the one to report it with. `boxes` are in the level frame.
+def far_mates(tracks: Array, boxes: Array, velocities: Array, shown: Array) -> Array:
+    """For each track, the one to report it with. `boxes` and `velocities` are in the level frame.
 
     Far off, a long hull returns only from its brightest parts, which keep their distance under way. They stay tracks
     of their own, so two boats in company part again as they come nearer.
@@ -47,8 +47,12 @@ def far_mates(tracks: Array, boxes: Array, shown: Array) -> Array:
     for t in range(len(tracks)):
         reach_m = min(_APART_SHARE * (math.hypot(boxes[t, 0], boxes[t, 1]) - _RESOLVED_M), _LONGEST_GAP_M)
         for other in range(t if shown[t] and tracks[t].moving and reach_m > 0 else 0):
-            close = math.hypot(boxes[t, 0] - boxes[other, 0], boxes[t, 1] - boxes[other, 1]) < reach_m
-            if close and shown[other] and tracks[other].moving and _keep_pace(tracks[t], tracks[other], 2.0):
+            dx, dy = boxes[t, 0] - boxes[other, 0], boxes[t, 1] - boxes[other, 1]
+            abeam_m = abs(dx * velocities[t, 1] - dy * velocities[t, 0]) / math.hypot(
+                velocities[t, 0], velocities[t, 1]
+            )
+            close = math.hypot(dx, dy) < reach_m and abeam_m < reach_m / 2
+            if close and shown[other] and tracks[other].moving and _keep_pace(tracks[t], tracks[other], 2.5):
                 mates[t] = mates[other]
     return mates
 

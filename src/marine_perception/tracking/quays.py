@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from marine_perception.arrays import Array
-from marine_perception.segment.moorings import MIN_BEAM_M, PROUD_M, Wall, find_wall
+from marine_perception.segment.moorings import MAX_BEAM_M, MIN_BEAM_M, PROUD_M, Wall, find_wall
 from marine_perception.tracking.returns import Returns
 
 _TOUCHING_M = 2.5
@@ -34,7 +34,7 @@ def _sort(wall: Wall, returns: Returns) -> Returns:
     standing_out = abreast & (most_m > MIN_BEAM_M) & (least_m < _TOUCHING_M)
     joined = np.flatnonzero(standing_out & (least_m <= PROUD_M))
     boats = [boat for cluster in joined for boat in wall.boats(returns.xyz, np.flatnonzero(labels == cluster))]
-    moored = returns.moored | (standing_out & (least_m > PROUD_M))
+    moored = returns.moored | (standing_out & (least_m > PROUD_M) & (most_m < MAX_BEAM_M))
     if boats:
         labels, numbers = labels.copy(), len(groups) + np.arange(len(boats))
         for number, boat in zip(numbers, boats, strict=True):

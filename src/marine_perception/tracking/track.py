@@ -64,12 +64,12 @@ def weigh(track: Track, count: int, mean: float, best: float, time_s: float) -> 
 
 
 @njit(cache=True)
-def see(track: Track, xyz: Array, time_s: float, range_m: float) -> None:
+def see(track: Track, xyz: Array, age_s: Array, time_s: float, range_m: float) -> None:
     """Takes a view's points into the track's shape and motion."""
     _carry_cells(track, time_s)
     track.hits, track.seen_s = track.hits + 1, time_s
     _drop_views(track, MAX_VIEWS - 1)
-    make_view(xyz, time_s, track.views[track.view_count])
+    make_view(xyz, age_s, track.velocity, time_s, track.views[track.view_count])
     track.view_count += 1
     _refit(track, range_m)
     if track.box[3] > _SPRAWL_M:

@@ -92,7 +92,7 @@ def _feed(
     observer: Array,
 ) -> None:
     order, starts = by_label(owners, len(tracks))
-    view = np.empty_like(xyz)
+    view, ages_s = np.empty_like(xyz), np.empty(len(xyz))
     for t in range(len(tracks)):
         track, points = tracks[t], order[starts[t] : starts[t + 1]]
         least, count, total, best = least_log_odds(track), 0, 0.0, -np.inf
@@ -105,8 +105,12 @@ def _feed(
         least, count = min(best, max(least, 0.5)), 0
         for i in points:
             if log_odds[i] >= least:
-                for axis in range(3):
-                    view[count, axis] = xyz[i, axis] + (age_s[i] * track.velocity[axis] if axis < 2 else 0.0)
+                view[count, 0], view[count, 1], view[count, 2], ages_s[count] = (
+                    xyz[i, 0],
+                    xyz[i, 1],
+                    xyz[i, 2],
+                    age_s[i],
+                )
                 track.seen_by_s[source[i]] = time_s
                 count += 1
-        see(track, view[:count], time_s, math.hypot(view[0, 0] - observer[0], view[0, 1] - observer[1]))
+        see(track, view[:count], ages_s[:count], time_s, math.hypot(view[0, 0] - observer[0], view[0, 1] - observer[1]))
