@@ -164,3 +164,13 @@ def test_thirty_thousand_returns_in_one_spot_are_one_obstacle():
 def test_returns_beyond_the_range_limit_are_ignored():
     result = run(SHORT.stream, Settings(lidar=Lidar(max_range_m=14)))[-1].result
     assert [len(SHORT.reports(result, block)) for block in SHORT.blocks] == [1, 0, 0, 0]
+
+
+def test_more_things_than_can_be_tracked_is_said_and_the_nearest_are_kept():
+    posts = np.stack(np.meshgrid(*2 * [np.arange(-20, 20) * 6.0 + 3]), axis=-1).reshape(-1, 2)
+    face = np.stack(np.meshgrid([0], np.linspace(-0.3, 0.3, 6), np.linspace(-0.5, 0.5, 3)), axis=-1).reshape(-1, 3)
+    xyz = (np.pad(posts, ((0, 0), (0, 1)))[:, None] + face).reshape(-1, 3)
+    (frame,) = Vessel().push(Scan(EPOCH_NS, xyz, np.random.default_rng(0).uniform(50, 70, len(xyz))))
+    assert frame.result.status == "degraded" and "farthest are left out" in " ".join(frame.result.reasons)
+    near = [each for each in frame.result.obstacles if np.hypot(each.x, each.y) < 20]
+    assert len(near) == (np.hypot(*posts.T) < 20).sum()

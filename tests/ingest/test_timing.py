@@ -53,7 +53,8 @@ def test_a_lidars_own_clock_is_mapped_to_the_vessels(clock, at_start, timed_arri
     frames = run(edited(scene.stream, Scan, restamp))
     for frame, scan in zip(frames, scans(scene.stream), strict=True):
         assert frame.result.stamp_ns == scan.stamp_ns + OFFSETS_NS[clock]
-        assert abs(frame.result.time_ns - scan.stamp_ns) <= 20_000_000, "one IMU step"
+        # Within one IMU step; but the first scan alone cannot show how long a sweep lasts.
+        assert abs(frame.result.time_ns - scan.stamp_ns) <= (100_000_000 if frame is frames[0] else 20_000_000)
         assert frame.result.pose is not None
     assert [len(scene.reports(frames[-1].result, block, 0.3)) for block in scene.blocks] == [1] * 4
 
