@@ -10,8 +10,8 @@ from marine_perception.resources import resource
 from marine_perception.settings import Mounting, Navigation, Settings
 
 DEMO_BAG, DEMO_TRUTH = "demo/bag", "demo/truth.jsonl"
-FRAMES = 30
-"""Enough for the demo's vessels to find each other and share points."""
+FRAMES = 80
+"""Enough for the demo's vessels to find each other, share points and settle on landmarks."""
 
 
 def warm_up(settings: Settings) -> None:
