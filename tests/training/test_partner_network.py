@@ -61,6 +61,11 @@ def test_the_vnd_draws_a_node_towards_uneven_spacing():
     assert nodes.grad[0, 0, 0] < 0
 
 
+def test_even_spacing_has_no_vnd_wherever_the_node_lies():
+    nodes = place_nodes(torch.rand(1, 200, 3), CLOUD)
+    assert losses.vnd(nodes, CLOUD, VALID, torch.ones_like(DISTANCES)).max() < 1e-9
+
+
 def test_equation_7_leaves_out_masked_keys():
     attention = Attention(1, 1)
     for layer in (attention.query, attention.key, attention.value):

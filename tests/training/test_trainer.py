@@ -67,6 +67,14 @@ def test_a_resumed_run_equals_an_unbroken_one(trained, tmp_path):
     torch.testing.assert_close(resumed.state_dict(), trained[1].state_dict(), atol=0, rtol=0)
 
 
+def test_fine_tuning_starts_from_the_other_runs_weights(trained, tmp_path):
+    trainer = Trainer(Summing(), Schedule(steps=1, learning_rate=1e-8, seed=5), tmp_path)
+    with pytest.raises(InputError, match="no checkpoint file"):
+        trainer.start_from(tmp_path / "absent.pt")
+    trainer.start_from(trained[0] / "checkpoint.pt")
+    torch.testing.assert_close(trainer.run().state_dict(), trained[1].state_dict())
+
+
 def test_another_runs_checkpoint_is_refused(trained):
     with pytest.raises(SettingsError, match="seed 0"):
         Trainer(Summing(), replace(SCHEDULE, seed=1), trained[0])

@@ -18,6 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         task = tasks.add_parser(name, help=entry.summary, description=entry.summary)
         task.add_argument("--out", type=Path, required=True, metavar="DIR", help="An unfinished run there is resumed")
         task.add_argument("--cache", type=Path, metavar="DIR", help="Where simulated data is kept (default: OUT/data)")
+        task.add_argument("--start-from", type=Path, metavar="FILE", help="Fine-tune the weights of this checkpoint")
         task.add_argument("--device", choices=("cpu", "cuda"), default="cpu", help="Where to train (default: cpu)")
         for defaults in (entry.options(), entry.schedule):
             _add_flags(task, defaults)
@@ -49,6 +50,8 @@ def _train(args: argparse.Namespace) -> None:
     options, schedule = _from_flags(entry.options, args), _from_flags(Schedule, args)
     task = getattr(importlib.import_module(module), name)(options, args.cache or args.out / "data")
     trainer = Trainer(task, schedule, args.out, {"task": args.task, **asdict(options)}, args.device)
+    if args.start_from:
+        trainer.start_from(args.start_from)
     difference = export(task.graph(trainer.run()), args.task, path)
     for figure, value in trainer.history[-1].items():
         print(f"{figure.replace('_', ' '):<24}{round(value, 4)}")

@@ -51,6 +51,15 @@ class Trainer:
         if (out / CHECKPOINT).exists():
             self._restore(out / CHECKPOINT)
 
+    def start_from(self, checkpoint: Path) -> None:
+        """Takes the first weights from another run, to fine-tune them. A run that is being resumed keeps its own."""
+        if self.history:
+            return
+        try:
+            self._model.load_state_dict(_read_checkpoint(checkpoint)["model"])
+        except RuntimeError as error:
+            raise InputError(f"{checkpoint} holds another network; give the task and options that made it") from error
+
     def run(self) -> nn.Module:
         """Trains to the end of the schedule, and returns the model on the CPU, in evaluation mode."""
         self._out.mkdir(parents=True, exist_ok=True)
@@ -102,12 +111,7 @@ class Trainer:
         plot_curves(self.history, self._out / "curves.png")
 
     def _restore(self, path: Path) -> None:
-        try:
-            state = torch.load(path, map_location=self._device, weights_only=True)
-        except (pickle.UnpicklingError, RuntimeError, EOFError, OSError) as error:
-            raise InputError(f"{path} is damaged or is not a checkpoint; choose another --out") from error
-        if not isinstance(state, dict) or state.get("format_version") != FORMAT_VERSION:
-            raise InputError(f"{path} is not a checkpoint of format {FORMAT_VERSION}; choose another --out")
+        state = _read_checkpoint(path)
         changed = [f"{name} {value}" for name, value in state["recipe"].items() if self._recipe.get(name) != value]
         if changed:
             raise SettingsError(f"{path} was made with {', '.join(changed)}; give the same, or choose another --out")
@@ -115,6 +119,18 @@ class Trainer:
         for optimiser, saved in zip(self._optimisers, state["optimisers"], strict=True):
             optimiser.load_state_dict(saved)
         self.history = state["history"]
+
+
+def _read_checkpoint(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        raise InputError(f"there is no checkpoint file {path}")
+    try:
+        state = torch.load(path, map_location="cpu", weights_only=True)
+    except (pickle.UnpicklingError, RuntimeError, EOFError, OSError) as error:
+        raise InputError(f"{path} is damaged or is not a checkpoint") from error
+    if not isinstance(state, dict) or state.get("format_version") != FORMAT_VERSION:
+        raise InputError(f"{path} is not a checkpoint of format {FORMAT_VERSION}")
+    return state
 
 
 def learning_rate(schedule: Schedule, step: int) -> float:

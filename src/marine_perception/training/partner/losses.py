@@ -1,5 +1,7 @@
 """MGNN-DANet's loss: the matching error, and the variance in neighbourhood distance (VND) that moves the nodes."""
 
+import math
+
 import numpy as np
 import torch
 from numba import njit
@@ -43,10 +45,12 @@ def vnd(nodes: Tensor, xyz: Tensor, valid: Tensor, distances: Tensor, softness: 
     """
     extent = (xyz.amax(1) - xyz.amin(1)).clamp(min=1e-3)[:, None, :, None]
     offsets = (xyz.transpose(1, 2).contiguous()[:, None] - nodes[..., None]).abs() / extent
-    inside = (-softplus((offsets - ROI_SHARE) / softness).sum(2)).clamp(min=-30).exp() * valid[:, None]
-    weights = inside / (inside.sum(2, keepdim=True) + 1e-4)  # an empty region has no variance
+    log_inside = -softplus((offsets - ROI_SHARE) / softness).sum(2).masked_fill(valid[:, None] == 0, torch.inf)
+    weights = log_inside.softmax(2)
     mean = (weights * distances[:, None]).sum(2, keepdim=True)
-    return (weights * (distances[:, None] - mean) ** 2).sum(2)
+    # A region of under two points has no variance. It fades slowly, so that a node in the air is drawn back.
+    emptiness = (math.log(2) - log_inside.logsumexp(2)).relu()
+    return (weights * (distances[:, None] - mean) ** 2).sum(2) / (1 + emptiness)
 
 
 def relative(distances: Tensor, valid: Tensor) -> Tensor:
