@@ -1,6 +1,7 @@
 """Opens the ONNX models that `train` exports."""
 
 import json
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -51,6 +52,7 @@ class RowModel:
 
 
 def _open_session(path: Path) -> Any:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # onnxruntime would otherwise report to its makers.
     import onnxruntime
 
     if not path.is_file():

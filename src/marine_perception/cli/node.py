@@ -14,7 +14,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     on_interrupt(lambda: os._exit(0))  # Until there is a session, there is nothing to put away.
     for library in ("OMP", "OPENBLAS"):
         os.environ.setdefault(f"{library}_NUM_THREADS", "1")
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # onnxruntime would otherwise report to its makers.
     words = list(sys.argv[1:] if argv is None else argv)
     at = words.index("--ros-args") if "--ros-args" in words else len(words)
     args = _parser().parse_args(words[:at], argparse.Namespace(ros_arguments=words[at:]))

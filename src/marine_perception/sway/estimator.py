@@ -135,7 +135,7 @@ class SwayEstimator:
         if normals is not None:
             jacobian, residual = normals[:, None] @ jacobian, (normals * residual).sum(axis=1, keepdims=True)
         size = residual.shape[1]
-        rows, variances = jacobian.reshape(residual.size, -1), np.square(sigmas_m).repeat(size)
+        rows, variances = jacobian.reshape(residual.size, -1), np.square(sigmas_m, dtype=float).repeat(size)
         good = (residual**2 / (self._filter.spread(rows) + variances).reshape(-1, size)).sum(axis=1) < _GATE
         used = good.repeat(size)
         self._filter.update(rows[used], residual.ravel()[used], variances[used])

@@ -11,7 +11,7 @@ from marine_perception.geometry import planar_rotation
 from marine_perception.messages import Alignment, Obstacle
 from marine_perception.segment.boxes import fit_boxes
 from marine_perception.tracking.answer import closest_approach
-from marine_perception.tracking.kinship import far_mates
+from marine_perception.tracking.kinship import far_mates, uncovered
 from marine_perception.tracking.shore import outline
 
 _SEEN_BY_S = 2.0
@@ -54,7 +54,7 @@ def describe(
 
 def _join_far_mates(tracks: Array, boxes: Array, velocities: Array) -> Array:
     """The rows to report. The box of one that stands for others grows, in place, to hold them."""
-    shown = tracks["shown"].copy()
+    shown = uncovered(tracks, boxes, tracks["shown"].copy())
     mates = far_mates(tracks, boxes, velocities, shown)
     for first in set(mates[mates != np.arange(len(mates))].tolist()):
         group = np.flatnonzero(mates == first)

@@ -106,6 +106,27 @@ def _perimeter(
 
 
 @njit(cache=True, fastmath=True)
+def steadiness(views: Array) -> float:
+    """The t statistic of a straight, even motion of the views' middles.
+
+    A kayak's paddler moves a long way inside the outline of its seldom-hit hull; this is what shows that motion.
+    """
+    n = len(views)
+    t = tt = x = y = tx = ty = squares = 0.0
+    for k in range(n):
+        dx = dy = dt = 0.0
+        for d in range(DIRECTIONS):
+            dx += (views[k, 3 * d] - views[-1, 0]) / DIRECTIONS
+            dy += (views[k, 3 * d + 1] - views[-1, 1]) / DIRECTIONS
+            dt += (views[k, 3 * d + 2] - views[-1, -1]) / DIRECTIONS
+        t, tt, x, y = t + dt, tt + dt * dt, x + dx, y + dy
+        tx, ty, squares = tx + dt * dx, ty + dt * dy, squares + dx * dx + dy * dy
+    explained = ((tx - t * x / n) ** 2 + (ty - t * y / n) ** 2) / (tt - t * t / n + 1e-9)
+    scatter = max(squares - (x * x + y * y) / n - explained, 0.0) / (n - 2)
+    return math.sqrt(explained / (scatter + 0.01 + 0.2 / (n - 2) ** 2))
+
+
+@njit(cache=True, fastmath=True)
 def footprint(views: Array, velocity: Array, corners: Array) -> float:
     """Writes the outermost points of all views, carried to the time of the last, at their lowest and highest z.
 

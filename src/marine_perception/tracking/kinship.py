@@ -58,6 +58,26 @@ def far_mates(tracks: Array, boxes: Array, velocities: Array, shown: Array) -> A
 
 
 @njit(cache=True)
+def uncovered(tracks: Array, boxes: Array, shown: Array) -> Array:
+    """Those of `shown` that do not lie inside the box of a much larger one, which speaks for them."""
+    kept = shown.copy()
+    for outer in range(len(tracks)):
+        x, y, length_m, width_m, yaw = (
+            boxes[outer, 0],
+            boxes[outer, 1],
+            boxes[outer, 3],
+            boxes[outer, 4],
+            boxes[outer, 6],
+        )
+        cos, sin = math.cos(yaw), math.sin(yaw)
+        for t in range(len(tracks) if shown[outer] and not tracks[outer].shore else 0):
+            dx, dy = boxes[t, 0] - x, boxes[t, 1] - y
+            inside = abs(cos * dx + sin * dy) < length_m / 2 + 0.2 and abs(cos * dy - sin * dx) < width_m / 2 + 0.2
+            kept[t] &= not (inside and boxes[t, 3] < 0.6 * length_m and (tracks[t].returns < tracks[outer].returns))
+    return kept
+
+
+@njit(cache=True)
 def _standing(track: Track) -> float:
     return 2e9 * track.confirmed + 1e9 * is_settled(track) + track.hits
 

@@ -16,8 +16,10 @@ from marine_perception.tracking.features import NAMES, track_features
 from marine_perception.tracking.nearness import carried_boxes
 from marine_perception.tracking.returns import Returns
 from marine_perception.tracking.tracks import MAX_TRACKS, Tracks
+from marine_perception.tracking.vanishing import vanished
 
 _MAX_GAP_S = 2.0
+_MIN_LIFETIME_S = 2.5
 _SHOW, _KEEP_SHOWING = 0.6, 0.3
 _PLAIN_RETURNS, _PLAIN_LOG_ODDS = 5, 5.5
 """What has just been seen this clearly is reported, whatever the judge says."""
@@ -50,6 +52,8 @@ class Tracker:
         self.features = track_features(tracks.rows, boxes, returns.fleet, self._time_s, ego.water_z_m)
         boxes[:, :2] = (boxes[:, :2] - returns.observer) @ planar_rotation(alignment.travel[2])
         boxes[:, 6] -= alignment.travel[2]
+        if ego.status != "blind" and ego.returns:
+            tracks.forget(vanished(tracks.rows, boxes, cloud.xyz, ego.lidar_height_m, self._time_s))
         scores = self._choose(tracks)
         obstacles = describe(tracks.rows, boxes, scores, self._vessels, alignment, self._time_s)
         faults = (f"more than {MAX_TRACKS} things in view: the farthest are left out",) if tracks.overflowed else ()
@@ -99,5 +103,7 @@ class Tracker:
             return 1 / (1 + np.exp(-rows["evidence"] / 4))
         scores = self._judge.probabilities(self.features)
         plain = (unseen_s == 0) & (rows["last_returns"] >= _PLAIN_RETURNS) & (rows["mean_log_odds"] > _PLAIN_LOG_ODDS)
-        rows["shown"] = plain | (scores > np.where(rows["shown"], _KEEP_SHOWING, _SHOW))
+        scores = np.where(rows["shore"], np.maximum(scores, unseen_s < 1.0), scores)
+        believed = scores > np.where(rows["shown"], _KEEP_SHOWING, _SHOW)
+        rows["shown"] = plain | (believed & (unseen_s < np.maximum(tracks.lifetimes_s(), _MIN_LIFETIME_S)))
         return scores

@@ -28,6 +28,7 @@ TRACK = np.dtype(
         ("returns", "i8"),
         ("last_returns", "i8"),
         ("most_returns", "i8"),
+        ("haste_s", "f8"),  # by how much the window of views is cut short
         ("stirred", "i8"),  # fits in a row that showed motion
         ("kin_number", "i8"),  # the track that it seems to be a part of
         ("kin_scans", "i8"),

@@ -9,7 +9,7 @@ from numba import njit
 from marine_perception.arrays import Array
 from marine_perception.grid import cell_numbers
 from marine_perception.segment.boxes import fit_box
-from marine_perception.tracking.envelope import AXES, DIRECTIONS, fit_velocity, footprint, make_view
+from marine_perception.tracking.envelope import AXES, DIRECTIONS, fit_velocity, footprint, make_view, steadiness
 from marine_perception.tracking.table import MAX_CELLS, MAX_VIEWS
 
 Track = Any
@@ -17,6 +17,7 @@ _SPRAWL_M = 15.0
 """Longer things are known by their points, since a box round them may hold open water."""
 _RAGGED_M = 22.0
 _WINDOW_S = 2.6
+_MIN_WINDOW_S = 1.2
 _SPARSE_WINDOW_S = 6.0
 _CELL_LIFE_S = 1.5
 _MIN_VIEWS = 8
@@ -24,6 +25,7 @@ _CONFIRMED = 4.0
 _MAX_EVIDENCE = 60.0
 _QUALITY_SPREAD = 3.0
 _MIN_SPEED = 0.3
+_STEADY = 3.3
 _MOVED_M = 0.55
 """More than a moored buoy swings with the waves."""
 
@@ -122,8 +124,13 @@ def _fit_motion(track: Track, range_m: float, length_m: float) -> None:
     significance = moved_m / (_MOVED_M + 0.003 * range_m + 0.04 * length_m)
     # The visible stretch of a shore slides along with the vessel, but its ends are ragged, and a hull's are not.
     ragged = length_m > _RAGGED_M and not (reaching > (0.15 if track.moving else 0.35) and is_settled(track))
-    brisk = math.hypot(track.fitted[0], track.fitted[1]) > _MIN_SPEED
-    stirs = significance > (0.2 if track.moving else 1.0) and brisk and not ragged
+    speed, trend = math.hypot(track.fitted[0], track.fitted[1]), steadiness(track.views[: track.view_count])
+    if track.moving:
+        stirs = speed > _MIN_SPEED and (significance > 0.2 or trend > 4) and not ragged
+    else:
+        stirs = speed > 1.3 * _MIN_SPEED and (significance > 1 or speed * trend > _STEADY) and not ragged
+    # Where the motion is plain, fewer views are enough, and follow a change of speed sooner.
+    track.haste_s = min(max(track.haste_s + (0.1 if stirs and trend > 15 else -0.1), 0.0), _WINDOW_S - _MIN_WINDOW_S)
     track.stirred = track.stirred + 1 if stirs else 0
     track.moving = stirs and (track.moving or track.stirred >= 2 or (significance > 2 and track.view_count > 3))
     track.velocity[0], track.velocity[1] = track.fitted[0] * track.moving, track.fitted[1] * track.moving
@@ -135,7 +142,7 @@ def _drop_views(track: Track, most: int) -> None:
     first = max(track.view_count - most, 0)
     while first < track.view_count:
         age_s = track.seen_s - track.views[first, -1]
-        if age_s < (_SPARSE_WINDOW_S if track.view_count - first < _MIN_VIEWS else _WINDOW_S):
+        if age_s < (_SPARSE_WINDOW_S if track.view_count - first < _MIN_VIEWS else _WINDOW_S - track.haste_s):
             break
         first += 1
     track.view_count -= first

@@ -38,6 +38,10 @@ class Tracks:
         """How long summed evidence vouches for each track without a return. Rings can miss a buoy for seconds."""
         return np.minimum(0.4 + 0.15 * self.rows["evidence"], np.where(self.rows["moving"], 3.0, 10.0))
 
+    def forget(self, which: Array) -> None:
+        """Those rows stay in place until the next scan, but count as long unseen."""
+        self.rows["seen_s"][which] -= 1000.0
+
     def update(self, returns: Returns) -> None:
         time_s, observer = returns.time_s, returns.observer
         # A track is remembered for longer than it is believed, so that an object keeps its number.
@@ -70,13 +74,13 @@ class Tracks:
             self._next_number += len(new)
 
     def _make_room(self, new: Array, xy: Array, owners: Array, observer: Array) -> Array:
-        """The nearest things win. A track that loses is due to be forgotten at the next scan."""
+        """The nearest things win."""
         range_m = np.hypot(*(np.vstack([self.rows["box"][:, :2], xy]) - observer).T)
         kept = np.zeros(len(range_m), bool)
         kept[np.argsort(range_m)[:MAX_TRACKS]] = True
         lost = np.flatnonzero(~kept[: len(self.rows)])
         owners[np.isin(owners, lost)] = -1
-        self.rows["seen_s"][lost] -= 1000.0
+        self.forget(lost)
         return new[kept[len(self.rows) :]]
 
 
