@@ -15,7 +15,7 @@ def setting(
     length: int | None = None,
     path: bool = False,
 ) -> Any:
-    """A field with its meaning and limits. `length` is a list's size; a `path` is relative to the file that gives it."""
+    """A field with its meaning and limits. `length` is a list's size; a `path` is relative to its own file."""
     limits = {"bounds": bounds, "choices": choices, "length": length, "path": path}
     return field(default=default, metadata={"meaning": meaning, **limits})
 

@@ -68,13 +68,17 @@ def test_a_boat_at_10_m_s_is_one_track_with_no_trail(boat):
 
 
 @pytest.mark.parametrize(
-    "ship",
-    [Block(-20, -30, 60, 10, 6, velocity=(4, 0)), Block(75, -20, 60, 10, 6, velocity=(-4, 0))],
-    ids=["abeam", "approaching"],
+    ("ship", "in_range_s"),
+    [
+        (Block(-20, -30, 60, 10, 6, velocity=(4, 0)), 0.0),
+        (Block(65, -20, 60, 10, 6, velocity=(-4, 0)), 0.0),
+        (Block(75, -20, 60, 10, 6, velocity=(-4, 0)), 1.5),
+    ],
+    ids=["abeam", "approaching", "stern beyond the LiDAR's range at first"],
 )
-def test_a_60_m_ship_under_way_is_one_track_with_its_speed(ship):
+def test_a_60_m_ship_under_way_is_one_track_with_its_speed(ship, in_range_s):
     scene = Scene(blocks=(ship, *ABOUT), duration_s=5.0)
-    for _, report in followed(scene, ship, 3.0):
+    for _, report in followed(scene, ship, in_range_s + 3.0):
         assert report.kind != "shore" and report.moving
         assert report.velocity == pytest.approx(ship.velocity, abs=0.4)
         assert 40 < report.length < 70

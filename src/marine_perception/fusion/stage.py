@@ -1,6 +1,7 @@
 """The dual_view stage: clusters the vessel's own points together with those of partners whose views are matched."""
 
 from collections import deque
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,11 +10,14 @@ from marine_perception.fusion.views import View, merge, own_view, partner_view
 from marine_perception.geometry import perpendicular
 from marine_perception.messages import Alignment, Cloud, Detections, Ego, FusedCloud, PartnerReport, Placement, Segments
 from marine_perception.placing import relative_pose
+from marine_perception.segment.boxes import fit_boxes
 from marine_perception.segment.clusters import find_clusters
+from marine_perception.segment.columns import join_columns
 from marine_perception.segment.overhead import in_the_way
 from marine_perception.segment.parts import group_parts
 from marine_perception.settings import Settings
 
+_MAX_POINTS = 5000
 _MAX_AGE_S = 1.5
 _MAX_SIGMA_M = 0.5
 _MAX_SIGMA_SHARE = 0.006
@@ -26,7 +30,12 @@ class DualView:
         self._inbox: deque[PartnerReport] = deque(maxlen=500)
 
     def notice(self, report: PartnerReport) -> None:
-        if len(report.xyz):
+        last = self._inbox[-1] if self._inbox else None
+        if last and (last.vessel, last.time_ns) == (report.vessel, report.time_ns) and len(last.xyz) < _MAX_POINTS:
+            self._inbox[-1] = replace(
+                last, xyz=np.concatenate([last.xyz, report.xyz]), solid=np.append(last.solid, report.solid)
+            )
+        elif len(report.xyz):
             self._inbox.append(report)
 
     def process(
@@ -39,6 +48,8 @@ class DualView:
         )
         origins = {view.vessel: view.origin for view in views}
         sources = [(origins[name], fused.source == source) for source, name in enumerate(vessels)]
+        if (joined := join_columns(fused.xyz, labels, boxes, sources)) is not None:
+            labels, boxes = joined, fit_boxes(fused.xyz, joined)
         groups = group_parts(fused.xyz, labels, boxes, sources, ego.water_z_m)
         return fused, Detections(ego.stamp_ns, vessels, labels, groups)
 

@@ -24,7 +24,7 @@ class Fittings:
         self._occupancy = np.zeros((_CELLS, _CELLS))
 
     def contains(self, base_xy: Array, solid: Array, lidar_xy: Array, travelled_m: float) -> Array:
-        own, range_m = np.zeros(len(base_xy), bool), np.hypot(base_xy[:, 0], base_xy[:, 1])
+        own, range_m = np.zeros(len(base_xy), bool), np.sqrt(base_xy[:, 0] ** 2 + base_xy[:, 1] ** 2)
         near = np.flatnonzero(solid & (range_m < _REACH_M + _GAP_M))
         share = min(travelled_m / _TRAVEL_M, 0.2)
         self._occupancy *= 1 - share

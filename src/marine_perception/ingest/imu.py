@@ -110,7 +110,7 @@ def integrate(time_s: Array, rate: Array, force: Array, start_s: float, end_s: f
     turn, velocity, position = np.eye(3), np.zeros(3), np.zeros(3)
     for step in range(steps):
         middle_s = start_s + (step + 0.5) * step_s
-        after = min(np.searchsorted(time_s, middle_s), len(time_s) - 1)
+        after = min(int(np.searchsorted(time_s, middle_s)), len(time_s) - 1)
         before = max(after - 1, 0)
         share = 0.0 if after == before else min((middle_s - time_s[before]) / (time_s[after] - time_s[before]), 1.0)
         for row in range(3):

@@ -89,7 +89,7 @@ class Navigator:
             self._filter.see_waterline(slopes, covariance)
 
     def _keep_time(self, reading: ImuSample | Fix) -> None:
-        """A receiver often stamps with GPS time, so the IMU's clock is the vessel's. If that stops, fixes carry it on."""
+        """A receiver may stamp with GPS time, so the IMU's clock is the vessel's. If that stops, fixes carry it on."""
         last_fix_ns, self._last_fix_ns = self._last_fix_ns, reading.stamp_ns if isinstance(reading, Fix) else None
         if isinstance(reading, ImuSample) or self.imu.newest is None:
             self.newest_ns = (self.imu.newest or reading).stamp_ns
@@ -117,7 +117,7 @@ class Navigator:
         measured = roll_pitch_yaw(motion.world_from_base @ motion.turn(motion.attitude_s).T)
         as_in_paper = self._settings.perception.method == "paper"
         roll, pitch, yaw = measured if as_in_paper else roll_pitch_yaw(inertial.world_from_base)
-        pose, steady, sigma_m, reasons = None, (0.0, 0.0), 0.0, (self._fix_fault,)
+        pose, steady, sigma_m, fault = None, (0.0, 0.0), 0.0, self._fix_fault
         if inertial.located and self._fix and self._plane:
             xy = inertial.position_m - (inertial.world_from_base @ imu.translation_m)[:2]
             pose = Pose(*self._plane.to_geodetic(xy + inertial.jump_m), yaw, roll, pitch)
@@ -125,6 +125,7 @@ class Navigator:
             sigma_m = math.sqrt(_sigma_m(self._fix) ** 2 + inertial.position_variance)
             frame = self._fix.frame_id
             unmounted = f"GNSS frame {frame!r} has no mounting: give /tf_static or mounting.antenna_xyz_m"
+            fault = "" if self._mountings.antenna(frame) else unmounted
         velocity = inertial.velocity * inertial.located
         odometry = Odometry(
             self.epoch,
@@ -138,7 +139,7 @@ class Navigator:
             position_sigma_m=sigma_m,
             slip_m2=inertial.slip_m2,
         )
-        faults = reasons if pose is None else () if self._mountings.antenna(frame) else (unmounted,)
+        faults = (fault,) if fault else ()
         return Bearings(
             motion, rotation(roll, pitch), velocity @ planar_rotation(yaw), odometry, pose, np.array(measured), faults
         )

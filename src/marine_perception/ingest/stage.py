@@ -40,7 +40,7 @@ class Ingest:
         return [self._answer(due) for due in self._leveller.flush()]
 
     def _foreground(self, sweep: Sweep, solid: Array, bearings: Bearings | None, time_ns: int) -> Array:
-        range2 = np.einsum("ij,ij->i", sweep.base_xy, sweep.base_xy)
+        range2 = sweep.base_xy[:, 0] ** 2 + sweep.base_xy[:, 1] ** 2
         kept = solid >= np.interp(range2, (_NEAR_M**2, _FAR_M**2), (_MIN_SOLID_NEAR, _MIN_SOLID_FAR))
         step_s, self._time_ns = abs(time_ns - self._time_ns) / 1e9, time_ns
         if self._fittings is None:
@@ -71,8 +71,8 @@ class Ingest:
             lidar_height_m=float(sweep.lidar_m[2]),
             water_z_m=water_z_m,
             hull_radius_m=self._leveller.hull.radius_m,
-            pose=bearings and bearings.pose,
+            pose=bearings.pose if bearings else None,
             imu_rpy=bearings.imu_rpy if bearings else None,
-            odometry=bearings and bearings.odometry,
+            odometry=bearings.odometry if bearings else None,
         )
         return ego, Cloud(scan.stamp_ns, sweep.level_xyz.take(kept, axis=0), solid[kept])

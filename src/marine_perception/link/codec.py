@@ -4,7 +4,7 @@ import math
 import struct
 import zlib
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -76,8 +76,8 @@ def decode(payload: bytes, receiver: str) -> Envelope | None:
     )
     name_bytes, echoes, sightings, marks, points = values[19:]
     sizes = [_HEADER.size, name_bytes, echoes * _ECHO.size, sightings * _SIGHTING.size, (marks + points) * POINT_BYTES]
-    ends = np.cumsum(sizes).tolist()
-    sound = all(abs(value) < 1e9 for value in values) and max(abs(latitude), abs(pose.latitude)) < 90
+    ends = list(accumulate(sizes))
+    sound = sum(map(abs, values)) < 1e9 and max(abs(latitude), abs(pose.latitude)) < 90
     if (
         version != VERSION
         or ends[-1] != len(payload)
@@ -112,4 +112,6 @@ def decode(payload: bytes, receiver: str) -> Envelope | None:
 
 def _rows(data: bytes, unit_m: float) -> Array:
     packed = np.frombuffer(data, _MARK)
-    return np.column_stack([packed["xyz"] * np.float32(unit_m), packed["solid"] / np.float32(255)])
+    rows = np.empty((len(packed), 4), np.float32)
+    rows[:, :3], rows[:, 3] = packed["xyz"] * np.float32(unit_m), packed["solid"] / np.float32(255)
+    return rows

@@ -68,7 +68,9 @@ class Link:
                 packets.append(
                     self._send(
                         replace(
-                            bare, xyz=cloud.xyz[chosen] - np.float32((0, 0, ego.water_z_m)), solid=cloud.solid[chosen]
+                            bare,
+                            xyz=cloud.xyz[chosen] - np.array((0, 0, ego.water_z_m), np.float32),
+                            solid=cloud.solid[chosen],
                         ),
                         ego,
                         {},

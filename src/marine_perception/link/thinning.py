@@ -6,7 +6,7 @@ from marine_perception.arrays import Array
 
 
 def thin(labels: Array, lengths_m: Array, count: int) -> Array:
-    """The indices of at most `count` clustered points. A buoy keeps all of its few; a quay gives up most of its many."""
+    """The indices of at most `count` clustered points. A buoy keeps its few; a quay gives up most of its many."""
     order = np.argsort(labels, kind="stable")
     order = order[labels[order] >= 0]
     if len(order) <= count:

@@ -15,9 +15,9 @@ _IN_SIGHT = 0.8
 def gate_log_odds(marks: Array, placement: Placement) -> Array:
     """For each mark, the log odds of "this is the partner" against "the partner is not in sight"."""
     spread_m = 0.15 + 0.25 * placement.hull_radius_m
-    covariance = placement.covariance[:2, :2] + spread_m**2 * np.eye(2)
-    offset = marks[:, :2] - (placement.x, placement.y)
-    distance2 = ((offset @ np.linalg.inv(covariance)) * offset).sum(axis=1)
-    peak = _IN_SIGHT / (1 - _IN_SIGHT) / (_CLUTTER_PER_M2 * math.tau * math.sqrt(np.linalg.det(covariance)))
+    (xx, xy), (_, yy) = (placement.covariance[:2, :2] + spread_m**2 * np.eye(2)).tolist()
+    dx, dy, determinant = marks[:, 0] - placement.x, marks[:, 1] - placement.y, xx * yy - xy * xy
+    distance2 = (yy * dx * dx - 2 * xy * dx * dy + xx * dy * dy) / determinant
+    peak = _IN_SIGHT / (1 - _IN_SIGHT) / (_CLUTTER_PER_M2 * math.tau * math.sqrt(determinant))
     oversize = np.maximum(marks[:, 2] - 2 * placement.hull_radius_m - 2.5, 0.0)
     return math.log(peak) - distance2 / 2 - oversize**2 + 4 * np.log(marks[:, 3].clip(1e-3))

@@ -16,7 +16,7 @@ EPS_M = 0.8
 def find_clusters(xyz: Array, used: Array | None = None) -> tuple[Labels, Boxes]:
     """Clusters the `used` points from above, since rings lie metres apart in height. A lone return is a cluster."""
     labels = np.full(len(xyz), -1, np.int32)
-    chosen = slice(None) if used is None else used
+    chosen = slice(None) if used is None or used.all() else used
     labels[chosen] = dbscan(xyz[chosen, :2], EPS_M, 1)
     boxes = fit_boxes(xyz, labels)
     return (labels, fit_boxes(xyz, labels)) if cast_off(xyz, labels, boxes) else (labels, boxes)

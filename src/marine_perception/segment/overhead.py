@@ -17,12 +17,12 @@ def in_the_way(xyz: Array, ego: Ego, headroom_m: float) -> Array:
     if xyz[:, 2].max(initial=-np.inf) < ego.lidar_height_m + headroom_m:
         return np.ones(len(xyz), bool)
     tilt = _UNKNOWN_TILT if ego.odometry is None else 2 * ego.odometry.tilt_sigma
-    range_m = np.hypot(xyz[:, 0], xyz[:, 1])
+    range_m = np.sqrt(xyz[:, 0] ** 2 + xyz[:, 1] ** 2)
     ceiling_m = np.maximum(ego.lidar_height_m + headroom_m, ego.water_z_m + _WAVE_M + _RING_GAP * range_m)
-    low = xyz[:, 2] < ceiling_m + tilt * range_m
+    low: Array = xyz[:, 2] < ceiling_m + tilt * range_m
     if low.all():
         return low
     cell, neighbours = grid_cells(xyz, 0.25)
-    footed = np.zeros(len(neighbours) + 1, bool)
+    footed: Array = np.zeros(len(neighbours) + 1, bool)
     footed[cell[low]] = True
-    return footed[neighbours].any(axis=1)[cell]
+    return np.take(footed[neighbours].any(axis=1), cell)

@@ -35,7 +35,7 @@ def _hosts_in_all_views(
     groups, alone = clusters.copy(), np.zeros(len(boxes), bool)
     sizes_m = np.column_stack([boxes[:, 3], boxes[:, 2] + boxes[:, 5] / 2 - water_z_m])
     for origin, seen in views:
-        hosts = _hosts(xyz[seen, :2] - origin, labels[seen], sizes_m)
+        hosts = _hosts(xyz.compress(seen, axis=0)[:, :2] - origin, labels[seen], sizes_m)
         groups[hosts >= 0] = hosts[hosts >= 0]
         alone |= hosts == -1
     groups[alone] = clusters[alone]
@@ -66,14 +66,14 @@ def _hosts(xy: Array, labels: Array, sizes_m: Array) -> Array:
             j = front[(bins[i] + offset) % _BINS]
             if j < 0 or labels[j] == c:
                 continue
-            (host_m, height_m), depth_m = sizes_m[labels[j]], range_m[i] - range_m[j]
+            host_m, height_m, depth_m = sizes_m[labels[j], 0], sizes_m[labels[j], 1], range_m[i] - range_m[j]
             # Seen end on, a hull is about three times as deep as it is wide; what is small or low hides little.
             if abs(offset) <= 1 and 0 < depth_m < min(
                 0.4 * host_m**2, 5 * height_m, 20.0 if host_m < _BEAM_M else host_m / 3
             ):
                 behind = labels[j] if sizes_m[c, 0] < 1.5 * host_m else behind
-            gap_m = math.hypot(xy[i, 0] - xy[j, 0], xy[i, 1] - xy[j, 1])
-            if depth_m > -0.3 and gap_m < min(0.12 * host_m, 4.0) and sizes_m[c, 0] < 0.4 * host_m:
+            gap2 = (xy[i, 0] - xy[j, 0]) ** 2 + (xy[i, 1] - xy[j, 1]) ** 2
+            if depth_m > -0.3 and gap2 < min(0.12 * host_m, 4.0) ** 2 and sizes_m[c, 0] < 0.4 * host_m:
                 hosts[c] = labels[j]
         votes[c] += (behind >= 0) - _HIDDEN_SHARE
         hider[c] = hider[c] if behind < 0 else behind

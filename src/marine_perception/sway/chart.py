@@ -1,4 +1,4 @@
-"""Feeds the sway filter with all that the vessel and its partners have seen, for as long as its odometry is unbroken."""
+"""Feeds the sway filter with what the vessel and its partners see, for as long as its odometry is unbroken."""
 
 from collections import deque
 from collections.abc import Iterable

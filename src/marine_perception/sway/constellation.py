@@ -1,4 +1,4 @@
-"""Finds, from scratch, how two vessels' views fit together: by the pattern of things that both see, each other included.
+"""Finds, from scratch, how two vessels' views fit together: by the pattern of what both see, each other included.
 
 The search owes nothing to the filter, so it can start the filter, and overrule it after a wrong match. A pose is
 (x, y, yaw) of the partner's level frame in one's own; a mark is (x, y, size).

@@ -12,7 +12,7 @@ from marine_perception.settings import Settings
 
 
 class PaperSwayCorrection:
-    """One direction fixes two angles, so the least rotation is taken, and the roll about that direction is the IMU's."""
+    """One direction fixes two angles, so the least rotation is taken; the roll about it stays the IMU's."""
 
     def __init__(self, vessel: str, settings: Settings) -> None:
         self._roster = Roster()
@@ -24,7 +24,7 @@ class PaperSwayCorrection:
     def process(self, ego: Ego, cloud: Cloud, segments: Segments, sightings: Sightings) -> tuple[Alignment, Cloud]:
         reports = {report.vessel: report for report in self._roster.current(ego)}
         sighting = next((sighting for sighting in sightings.partners if sighting.vessel in reports), None)
-        pose, xyz, own = ego.pose, cloud.xyz, ego.odometry and by_compass(ego.odometry)
+        pose, xyz, own = ego.pose, cloud.xyz, by_compass(ego.odometry) if ego.odometry else None
         if pose and own and sighting:
             report = reports[sighting.vessel]
             seen = segments.boxes[np.hypot(*(segments.boxes[:, :2] - (sighting.x, sighting.y)).T).argmin(), :3]

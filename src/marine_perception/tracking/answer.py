@@ -8,6 +8,9 @@ import numpy as np
 from marine_perception.arrays import Array
 from marine_perception.messages import Alignment, Ego, LinkStatus, Obstacle, Obstacles, Placement, Sighting, Sightings
 
+_MIN_SPEED = 0.3
+_RADIOED_COVARIANCE = 0.1**2 * np.eye(2)
+
 
 def closest_approach(x: float, y: float, u: float, v: float) -> tuple[float, float]:
     """CPA in metres, centre to centre, and TCPA, at the relative velocity u, v. If opening: the range and 0."""
@@ -70,10 +73,8 @@ class Answers:
         else:
             found = Obstacle(0, "usv", 1.0, x, y, 0.0, partner.yaw, size_m, size_m / 2, 1.0, ())
         cpa_m, tcpa_s = closest_approach(found.x, found.y, *(partner.velocity - own_velocity).tolist())
+        # Partners have negative numbers, which hold whether or not they are seen.
         number = self._numbers.setdefault(partner.vessel, -1 - len(self._numbers))
-        motion = {
-            "velocity": partner.velocity,
-            "velocity_covariance": 0.1**2 * np.eye(2),
-            "moving": math.hypot(*partner.velocity) > 0.3,
-        }
-        obstacles.append(replace(found, id=number, kind="usv", cpa_m=cpa_m, tcpa_s=tcpa_s, **motion))
+        moving = math.hypot(*partner.velocity) > _MIN_SPEED
+        found = replace(found, velocity=partner.velocity, velocity_covariance=_RADIOED_COVARIANCE, moving=moving)
+        obstacles.append(replace(found, id=number, kind="usv", cpa_m=cpa_m, tcpa_s=tcpa_s))

@@ -56,9 +56,9 @@ def _claimants(
         span_m = max(span_m, math.hypot(xyz[points[k], 0] - x, xyz[points[k], 1] - y))
     best, best_claim, touched = -1, -np.inf, 0
     for t in range(len(tracks)):
-        track = tracks[t]
-        if not may_reach(boxes[t], x, y, span_m + gates_m[t]) or (moored and track.shore):
+        if not may_reach(boxes, t, x, y, span_m + gates_m[t]) or (moored and tracks[t].shore):
             continue
+        track = tracks[t]
         inside, tried, nearest_m = 0, 0, np.inf
         for k in range(0, len(points), stride):
             gap = gap_m(track, xyz[points[k], 0], xyz[points[k], 1], time_s)

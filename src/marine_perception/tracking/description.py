@@ -45,10 +45,13 @@ def describe(
         zip(*(c.tolist() for c in columns), strict=True)
     ):
         x, y, z, length, width, height, yaw = box
-        motion = (velocities[n], covariances[n], moving, *closest_approach(x, y, *closing)) if alignment.pose else ()
-        shape = x, y, z, yaw, length, width, height
         kind, names = "shore" if t in edges else "unknown", tuple(compress(vessels, seen_by))
-        obstacles.append(Obstacle(number, kind, score, *shape, names, *motion, outline=edges.get(t)))
+        shape = number, kind, score, x, y, z, yaw, length, width, height, names
+        if alignment.pose is None:
+            obstacles.append(Obstacle(*shape, outline=edges.get(t)))
+        else:
+            cpa_m, tcpa_s = closest_approach(x, y, *closing)
+            obstacles.append(Obstacle(*shape, velocities[n], covariances[n], moving, cpa_m, tcpa_s, edges.get(t)))
     return obstacles
 
 

@@ -23,6 +23,7 @@ _WAKE_S = 8.0
 def track_features(tracks: Array, boxes: Array, fleet: Array, time_s: float, water_z_m: float) -> Array:
     """One row of `NAMES` a track. `boxes` are theirs now; `fleet` is as in `Returns`."""
     rows, clutter = np.zeros((len(tracks), _COUNT), np.float32), 0
+    strong = _strong(tracks, time_s)
     for t in range(len(tracks)):
         x, y, row = boxes[t, 0], boxes[t, 1], rows[t]
         _history(tracks[t], time_s, water_z_m, row)
@@ -33,22 +34,34 @@ def track_features(tracks: Array, boxes: Array, fleet: Array, time_s: float, wat
             row[20] = min(row[20], math.log1p(math.hypot(x - vessel[0], y - vessel[1])))
             row[21] = max(row[21], _in_wake(x - vessel[0], y - vessel[1], vessel[2], vessel[3], 2.0))
         nearest_m = FAR_M
-        for o in range(len(tracks)):
-            other = tracks[o]
-            if o == t or other.evidence < _STRONG or other.shore or time_s - other.seen_s > 3.0:
-                continue
-            if other.moving:
-                row[21] = max(
-                    row[21], _in_wake(x - boxes[o, 0], y - boxes[o, 1], other.fitted[0], other.fitted[1], boxes[o, 3])
-                )
-            if other.returns > tracks[t].returns and may_reach(boxes[o], x, y, nearest_m):
-                gap = gap_m(other, x, y, time_s)
+        for k in range(len(strong)):
+            o, u, v = int(strong[k, 0]), strong[k, 1], strong[k, 2]
+            if o != t and (u or v):
+                row[21] = max(row[21], _in_wake(x - boxes[o, 0], y - boxes[o, 1], u, v, boxes[o, 3]))
+            if may_reach(boxes, o, x, y, nearest_m) and strong[k, 3] > tracks[t].returns:
+                gap = gap_m(tracks[o], x, y, time_s)
                 if gap < nearest_m:
                     nearest_m, row[23] = gap, math.log1p(boxes[o, 3])
         row[22] = math.log(nearest_m + 0.2)
     for row in rows:
         row[24] = math.log1p(min(clutter, 60))
     return rows
+
+
+@njit(cache=True)
+def _strong(tracks: Array, time_s: float) -> Array:
+    """Rows of index, velocity and returns, of the sure tracks afloat."""
+    rows, count = np.empty((len(tracks), 4)), 0
+    for t in range(len(tracks)):
+        track = tracks[t]
+        rows[count, 0], rows[count, 1], rows[count, 2], rows[count, 3] = (
+            t,
+            track.velocity[0],
+            track.velocity[1],
+            track.returns,
+        )
+        count += track.evidence >= _STRONG and not track.shore and time_s - track.seen_s <= 3.0
+    return rows[:count]
 
 
 @njit(cache=True)
@@ -81,4 +94,4 @@ def _in_wake(x: float, y: float, u: float, v: float, length_m: float) -> float:
     if speed < 0.3 or astern_m < 0:
         return 0.0
     abeam = (x * v - y * u) / speed / (0.8 + 0.15 * length_m + 0.15 * astern_m)
-    return math.exp(-astern_m / (_WAKE_S * speed) - abeam**2 / 2)
+    return math.exp(-astern_m / (_WAKE_S * speed) - abeam**2 / 2) if abs(abeam) < 5 else 0.0

@@ -24,7 +24,7 @@ def merge_duplicates(tracks: Array, spans: Array, time_s: float, observer: Array
     for t in range(len(tracks)):
         kin = spans[t] if t < len(spans) else -1
         for outer in range(len(tracks) if kin < 0 else 0):
-            near = boxes[t, 3] < boxes[outer, 3] and may_reach(boxes[outer], boxes[t, 0], boxes[t, 1], 4.0)
+            near = boxes[t, 3] < boxes[outer, 3] and may_reach(boxes, outer, boxes[t, 0], boxes[t, 1], 4.0)
             if near and _within(tracks[t], tracks[outer], boxes[t], time_s):
                 kin = outer
         if kin < 0 or gone[t] or gone[kin]:
@@ -60,8 +60,8 @@ def far_mates(tracks: Array, boxes: Array, velocities: Array, shown: Array) -> A
 @njit(cache=True)
 def uncovered(tracks: Array, boxes: Array, shown: Array) -> Array:
     """Those of `shown` that do not lie inside the box of a much larger one, which speaks for them."""
-    kept = shown.copy()
-    for outer in range(len(tracks)):
+    kept, candidates = shown.copy(), np.flatnonzero(shown)
+    for outer in candidates:
         x, y, length_m, width_m, yaw = (
             boxes[outer, 0],
             boxes[outer, 1],
@@ -70,9 +70,14 @@ def uncovered(tracks: Array, boxes: Array, shown: Array) -> Array:
             boxes[outer, 6],
         )
         cos, sin = math.cos(yaw), math.sin(yaw)
-        for t in range(len(tracks) if shown[outer] and not tracks[outer].shore else 0):
+        for t in candidates[: len(candidates) if length_m > 1 and not tracks[outer].shore else 0]:
             dx, dy = boxes[t, 0] - x, boxes[t, 1] - y
-            inside = abs(cos * dx + sin * dy) < length_m / 2 + 0.2 and abs(cos * dy - sin * dx) < width_m / 2 + 0.2
+            # A mast's tip may show beyond what is seen of its hull.
+            aloft = boxes[t, 2] - boxes[t, 5] / 2 > boxes[outer, 2] - boxes[outer, 5] / 2 + 2.0
+            margin_m = 0.2 + 0.06 * length_m * aloft
+            inside = (
+                abs(cos * dx + sin * dy) < length_m / 2 + margin_m and abs(cos * dy - sin * dx) < width_m / 2 + margin_m
+            )
             kept[t] &= not (inside and boxes[t, 3] < 0.6 * length_m and (tracks[t].returns < tracks[outer].returns))
     return kept
 

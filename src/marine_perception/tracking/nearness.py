@@ -42,5 +42,5 @@ def gap_m(track: Track, x: float, y: float, time_s: float) -> float:
 
 
 @njit(cache=True, inline="always")
-def may_reach(box: Array, x: float, y: float, margin_m: float) -> bool:
-    return (x - box[0]) ** 2 + (y - box[1]) ** 2 < (margin_m + 0.71 * box[3]) ** 2
+def may_reach(boxes: Array, t: int, x: float, y: float, margin_m: float) -> bool:
+    return (x - boxes[t, 0]) ** 2 + (y - boxes[t, 1]) ** 2 < (margin_m + 0.71 * boxes[t, 3]) ** 2

@@ -57,6 +57,6 @@ TASKS = {
         "The classifier of tracks as objects or not",
         "marine_perception.training.tracks:TracksTask",
         SceneOptions,
-        Schedule(steps=8000, learning_rate=0.01, weight_decay=0.05, checkpoint_every=1000),
+        Schedule(steps=10_000, learning_rate=0.01, weight_decay=0.05, checkpoint_every=1000),
     ),
 }

@@ -30,7 +30,7 @@ class TracksTask(RowTask):
 
 def scene_rows(seed: int) -> Array:
     """Hard cases are drawn more often than they are met: foam, no intensity, a sparse LiDAR."""
-    scenario = varied_scenario(seed, duration_s=10.0)
+    scenario = varied_scenario(seed, duration_s=13.0)
     rng = scenario.rng("track classifier")
     water = "foam" if scenario.water == "none" and rng.random() < 0.5 else scenario.water
     lidars = scenario.lidars if rng.random() < 0.5 else ("VLP-16",)
