@@ -13,13 +13,15 @@ PARTNER_LIFETIME_NS = 5_000_000_000
 """A partner not heard from for this long is no longer placed."""
 
 
-MAX_MARKS = 40
+CLUTTER_PER_M2 = 0.003
+"""How thickly other things lie about, such as buoys and dinghies."""
+_MAX_MARKS = 40
 
 
 def usable_marks(marks: Array) -> Array:
     """The nearest marks that are surely solid, and small enough to have a centre that two vessels can agree on."""
     marks = marks[(marks[:, 3] > 0.7) & (marks[:, 2] < 12.0)]
-    return marks[np.argsort(np.hypot(marks[:, 0], marks[:, 1]))[:MAX_MARKS]]
+    return marks[np.argsort(np.hypot(marks[:, 0], marks[:, 1]))[:_MAX_MARKS]]
 
 
 def relative_pose(

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from marine_perception.arrays import Array, Points, Quaternion, Values, Vector3
+from marine_perception.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +23,13 @@ class Scan:
     """When the scan reached the vessel's computer, on the clock that stamps its IMU and GNSS."""
     fault: str = ""
     """Why the sweep could not be decoded. It then has no points, and its result is `blind`."""
+
+    def __post_init__(self) -> None:
+        if self.xyz.ndim != 2 or self.xyz.shape[1] != 3:
+            raise InputError(f"a scan's xyz must have the shape (N, 3), not {self.xyz.shape}")
+        for name in ("intensity", "time_s", "ring"):
+            if (values := getattr(self, name)) is not None and values.shape != (len(self.xyz),):
+                raise InputError(f"a scan of {len(self.xyz)} points has {name} of shape {values.shape}")
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,7 +27,7 @@ class PaperDualView:
     def process(
         self, ego: Ego, segments: Segments, alignment: Alignment, cloud: Cloud
     ) -> tuple[FusedCloud, Detections]:
-        views = [own_view(self._vessel, cloud, segments.labels)]
+        views = [own_view(self._vessel, cloud, cloud.solid >= 0.5)]
         self._newest = {
             name: known for name, known in self._newest.items() if abs(ego.time_ns - known[0].time_ns) < _MAX_AGE_NS
         }

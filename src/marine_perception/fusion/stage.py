@@ -41,7 +41,7 @@ class DualView:
     def process(
         self, ego: Ego, segments: Segments, alignment: Alignment, cloud: Cloud
     ) -> tuple[FusedCloud, Detections]:
-        views = [own_view(self._vessel, cloud, segments.labels), *self._partner_views(ego, alignment)]
+        views = [own_view(self._vessel, cloud, segments.labels >= 0), *self._partner_views(ego, alignment)]
         fused, vessels = merge(ego.stamp_ns, views)
         labels, boxes = (
             find_clusters(fused.xyz) if len(views) > 1 else (segments.labels[segments.labels >= 0], segments.boxes)

@@ -25,8 +25,8 @@ class View:
         return View(self.vessel, self.origin, self.xyz.compress(kept, axis=0), self.solid[kept], self.age_s)
 
 
-def own_view(vessel: str, cloud: Cloud, labels: Array) -> View:
-    return View(vessel, np.zeros(2), cloud.xyz, cloud.solid).only(labels >= 0)
+def own_view(vessel: str, cloud: Cloud, kept: Array) -> View:
+    return View(vessel, np.zeros(2), cloud.xyz, cloud.solid).only(kept)
 
 
 def partner_view(ego: Ego, report: PartnerReport, origin: Array, yaw: float, velocity: Array) -> View:

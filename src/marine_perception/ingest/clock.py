@@ -4,6 +4,7 @@ from marine_perception.readings import Scan
 
 _SAME_CLOCK_NS = 600_000_000
 """Stamps this near to their arrival are on the vessel's clock: it allows for a sweep, a slow driver and a slow IMU."""
+_USUAL_SWEEP_NS = 100_000_000
 _LONGEST_SWEEP_NS = 250_000_000
 _DRIFT_NS = 20_000
 """How far two crystals can part in one scan."""
@@ -14,6 +15,7 @@ class ScanClock:
 
     def __init__(self) -> None:
         self.offset_ns = self._stamp_ns = 0
+        self._started = False
         self._period_ns = _LONGEST_SWEEP_NS
         self._navigation_ns: int | None = None
 
@@ -21,7 +23,11 @@ class ScanClock:
         """The scan's stamp on the vessel's clock, given the newest IMU or GNSS stamp at its arrival."""
         fresh, self._navigation_ns = navigation_ns != self._navigation_ns, navigation_ns
         period_ns, self._stamp_ns = scan.stamp_ns - self._stamp_ns, scan.stamp_ns
-        if _near(scan.received_ns, scan.stamp_ns) or _near(navigation_ns, scan.stamp_ns):
+        if period_ns == 0 and self._started:  # stamps that stand still
+            self.offset_ns = (
+                navigation_ns - scan.stamp_ns if navigation_ns and fresh else self.offset_ns + _USUAL_SWEEP_NS
+            )
+        elif _near(scan.received_ns, scan.stamp_ns) or _near(navigation_ns, scan.stamp_ns):
             self.offset_ns = 0
         elif navigation_ns is not None and fresh and not scan.fault:
             arrival_ns = (
@@ -30,6 +36,7 @@ class ScanClock:
             delay_ns = arrival_ns - scan.stamp_ns - self._sweep_ns(scan, period_ns)
             steady = self.offset_ns != 0 and _near(delay_ns, self.offset_ns)
             self.offset_ns = min(delay_ns, self.offset_ns + _DRIFT_NS) if steady else delay_ns
+        self._started = True
         return scan.stamp_ns + self.offset_ns
 
     def _sweep_ns(self, scan: Scan, period_ns: int) -> int:

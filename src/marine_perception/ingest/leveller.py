@@ -38,7 +38,7 @@ class Leveller:
         self._clock = ScanClock()
         self._held: deque[tuple[Scan, int]] = deque()
         self._heard_ns: int | None = None
-        self._lidar_frame = ""
+        self._last: Scan | None = None
 
     @property
     def now_ns(self) -> int:
@@ -49,9 +49,9 @@ class Leveller:
         if isinstance(reading, StaticTransform):
             self._mountings.add(reading)
         elif isinstance(reading, Scan):
-            reading = _with_sound_times(reading)
+            reading, self._last = _unless_frozen(_with_sound_times(reading), self._last), reading
             self._held.append((reading, self._clock.time_ns(reading, self.navigator.newest_ns)))
-            self._heard_ns, self._lidar_frame = self.navigator.newest_ns, reading.frame_id
+            self._heard_ns = self.navigator.newest_ns
         else:
             if isinstance(reading, ImuSample) and reading.stamp_ns < self.now_ns - _JUMP_BACK_NS:
                 yield from self.flush()
@@ -74,7 +74,15 @@ class Leveller:
         if self.now_ns - self._heard_ns > _SILENCE_NS:
             stamp_ns, nothing = self.now_ns - self._clock.offset_ns, np.zeros((0, 3), np.float32)
             self._held.append(
-                (Scan(stamp_ns, nothing, frame_id=self._lidar_frame, fault="the LiDAR is silent"), self.now_ns)
+                (
+                    Scan(
+                        stamp_ns,
+                        nothing,
+                        frame_id=self._last.frame_id if self._last else "",
+                        fault="the LiDAR is silent",
+                    ),
+                    self.now_ns,
+                )
             )
             self._heard_ns = self.now_ns
 
@@ -99,3 +107,9 @@ def _with_sound_times(scan: Scan) -> Scan:
     if scan.time_s is None or np.abs(scan.time_s).max(initial=0.0) < 1.0:
         return scan
     return replace(scan, time_s=np.where(np.abs(scan.time_s) < 1.0, scan.time_s, np.float32(0)))
+
+
+def _unless_frozen(scan: Scan, last: Scan | None) -> Scan:
+    if last is None or scan.fault or scan.stamp_ns != last.stamp_ns or not np.array_equal(scan.xyz, last.xyz):
+        return scan
+    return Scan(scan.stamp_ns, scan.xyz[:0], frame_id=scan.frame_id, fault="the LiDAR repeats one scan")

@@ -84,8 +84,8 @@ class Navigator:
         return self._bearings(self._filter, motion, mount)
 
     def see_waterline(self, slopes: Array, covariance: Array) -> None:
-        """Takes what the scan that was last levelled shows."""
-        if self._filter:
+        """Takes what the scan that was last levelled shows. The paper's method levels by the IMU alone."""
+        if self._filter and self._settings.perception.method != "paper":
             self._filter.see_waterline(slopes, covariance)
 
     def _keep_time(self, reading: ImuSample | Fix) -> None:

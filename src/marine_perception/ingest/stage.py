@@ -6,10 +6,8 @@ import numpy as np
 
 from marine_perception.arrays import Array
 from marine_perception.inference import RowModel
-from marine_perception.ingest.fittings import Fittings
+from marine_perception.ingest.fittings import REACH_M, Fittings
 from marine_perception.ingest.leveller import Levelled, Leveller
-from marine_perception.ingest.navigation import Bearings
-from marine_perception.ingest.sweep import Sweep
 from marine_perception.ingest.water_features import NAMES, WaterFeatures
 from marine_perception.ingest.waterline import false_slopes
 from marine_perception.messages import Cloud, Ego
@@ -39,21 +37,22 @@ class Ingest:
     def flush(self) -> list[tuple[Ego, Cloud]]:
         return [self._answer(due) for due in self._leveller.flush()]
 
-    def _foreground(self, sweep: Sweep, solid: Array, bearings: Bearings | None, time_ns: int) -> Array:
-        range2 = sweep.base_xy[:, 0] ** 2 + sweep.base_xy[:, 1] ** 2
-        kept = solid >= np.interp(range2, (_NEAR_M**2, _FAR_M**2), (_MIN_SOLID_NEAR, _MIN_SOLID_FAR))
-        step_s, self._time_ns = abs(time_ns - self._time_ns) / 1e9, time_ns
+    def _own_fittings(self, due: Levelled, foreground: Array) -> Array:
+        step_s, self._time_ns = abs(due.time_ns - self._time_ns) / 1e9, due.time_ns
         if self._fittings is None:
-            return kept
-        speed = math.hypot(*bearings.velocity) if bearings else 0.0
-        return kept & ~self._fittings.contains(
-            sweep.base_xy, kept, sweep.lidar_m[:2], speed * step_s * (speed > _UNDER_WAY)
-        )
+            return np.zeros_like(foreground)
+        speed = math.hypot(*due.bearings.velocity) if due.bearings else 0.0
+        travelled_m = speed * step_s if speed > _UNDER_WAY else 0.0
+        return self._fittings.contains(due.sweep.base_xy, foreground, due.sweep.lidar_m[:2], travelled_m)
 
     def _answer(self, due: Levelled) -> tuple[Ego, Cloud]:
         scan, time_ns, sweep, bearings, reasons = due
         solid = self._water.probabilities(self._features.compute(sweep))
-        kept = np.flatnonzero(self._foreground(sweep, solid, bearings, time_ns))
+        range2 = sweep.base_xy[:, 0] ** 2 + sweep.base_xy[:, 1] ** 2
+        foreground = solid >= np.interp(range2, (_NEAR_M**2, _FAR_M**2), (_MIN_SOLID_NEAR, _MIN_SOLID_FAR))
+        if (own := self._own_fittings(due, foreground)).any():
+            reasons += (f"returns within {REACH_M} m are taken for the vessel's own: give mounting.hull_outline_m",)
+        kept = np.flatnonzero(foreground & ~own)
         water_z_m = self._features.water_z_m or 0.0
         if bearings and (waterline := false_slopes(sweep.level_xyz, solid, water_z_m, bearings.odometry.tilt_sigma)):
             self._leveller.navigator.see_waterline(*waterline)
@@ -67,7 +66,7 @@ class Ingest:
             now_ns=max(self._leveller.now_ns, time_ns),
             status="blind" if scan.fault else "degraded" if reasons else "ok",
             reasons=reasons,
-            returns=len(scan.xyz),
+            returns=sweep.returns,
             lidar_height_m=float(sweep.lidar_m[2]),
             water_z_m=water_z_m,
             hull_radius_m=self._leveller.hull.radius_m,

@@ -14,6 +14,8 @@ from marine_perception.readings import Scan
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
+    returns: int
+    """The finite points of the scan."""
     kept: Array
     """Which points of the scan these are."""
     sensor_xyz: Array
@@ -30,8 +32,8 @@ def make_sweep(scan: Scan, mount: Mount, bearings: Bearings | None, hull: Hull, 
     xyz = np.asarray(scan.xyz, np.float32)
     with np.errstate(over="ignore", invalid="ignore"):
         base_xyz = xyz @ mount.rotation.T.astype(np.float32) + mount.translation_m.astype(np.float32)
-        in_range = np.einsum("ij,ij->i", xyz, xyz) < max_range_m**2
-        kept = np.flatnonzero(in_range & ~hull.contains(base_xyz, mount.translation_m))
+        range2 = np.einsum("ij,ij->i", xyz, xyz)
+        kept = np.flatnonzero((range2 < max_range_m**2) & ~hull.contains(base_xyz, mount.translation_m))
     time_s, intensity, ring = (
         None if values is None else np.take(values, kept) for values in (scan.time_s, scan.intensity, scan.ring)
     )
@@ -39,4 +41,13 @@ def make_sweep(scan: Scan, mount: Mount, bearings: Bearings | None, hull: Hull, 
     lidar_m = mount.translation_m
     if bearings is not None:
         level_xyz, lidar_m = level(base_xyz, time_s, bearings), bearings.level_from_base @ lidar_m
-    return Sweep(kept, xyz.take(kept, axis=0), base_xyz[:, :2], level_xyz, lidar_m, intensity, ring)
+    return Sweep(
+        int(np.isfinite(range2).sum()),
+        kept,
+        xyz.take(kept, axis=0),
+        base_xyz[:, :2],
+        level_xyz,
+        lidar_m,
+        intensity,
+        ring,
+    )

@@ -21,6 +21,8 @@ NAMES = (
 )  # fmt: skip
 _COUNT = len(NAMES)
 _NEAR_M = 15.0
+_HIGHEST_WATER_M = 0.5
+"""Above `base_link`. Seen from a tall mast, the lowest returns close by may be of a wall."""
 _RING_WIDTH = math.radians(0.25)
 
 
@@ -44,6 +46,11 @@ class WaterFeatures:
         sweep = rings * 16.0 + np.arctan2(sensor_xyz[:, 1], sensor_xyz[:, 0]).astype(np.float64)
         order = np.argsort(sweep)
         sweep, xyz = sweep[order], scan.level_xyz.take(order, axis=0) - lidar_m.astype(np.float32)
+        # In dual-return mode a driver may give the same echo twice.
+        fresh = np.append(True, (sweep[1:] != sweep[:-1]) | (xyz[1:, 0] != xyz[:-1, 0]))
+        places = np.empty_like(order)
+        places[order] = np.cumsum(fresh) - 1
+        order, sweep, xyz = order[fresh], sweep[fresh], xyz.compress(fresh, axis=0)
         self._learn_step(np.diff(sweep))
         clutter = self._learn_water(xyz, float(lidar_m[2]))
         brightness = self._brightness(scan.intensity)
@@ -54,8 +61,6 @@ class WaterFeatures:
             rows[:, 6] = brightness[order]
         _along_rings(rows, xyz, sweep, self._step, sensor_height_m)
         _in_columns(rows, xyz, self._step)
-        places = np.empty_like(order)
-        places[order] = np.arange(len(order))
         return rows.take(places, axis=0)
 
     def _learn_step(self, gaps: Array) -> None:
@@ -73,6 +78,7 @@ class WaterFeatures:
             # Far returns are mostly of things that stand well above the water, so they can only set a limit.
             near = len(low) >= 20
             seen_m = _quantile(low, 0.25) + lidar_z_m if near else min(_quantile(below[:, 2], 0.25) + lidar_z_m, 0.0)
+            seen_m = min(seen_m, _HIGHEST_WATER_M)
             share = 1.0 if self.water_z_m is None else 0.15 if near else 0.03
             self.water_z_m = (1 - share) * (self.water_z_m or 0.0) + share * seen_m
         return math.log(1 + len(low) * self._step / math.tau * 10)

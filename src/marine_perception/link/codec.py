@@ -24,7 +24,7 @@ _MARK = np.dtype([("xyz", "<i2", 3), ("solid", "u1")])
 
 
 @dataclass(frozen=True, eq=False)
-class Envelope:
+class Datagram:
     """A report as it travels. Its times are on the sender's clock, and its sightings name vessels by `tag`."""
 
     boot: int
@@ -43,28 +43,28 @@ def overhead_bytes(vessel: str) -> int:
     return _HEADER.size + len(vessel.encode())
 
 
-def encode(envelope: Envelope) -> bytes:
-    report, name = envelope.report, envelope.report.vessel.encode()
+def encode(datagram: Datagram) -> bytes:
+    report, name = datagram.report, datagram.report.vessel.encode()
     pose, odometry = report.pose, report.odometry
     xyz, solid = np.vstack([report.marks[:, :3], report.xyz]), np.append(report.marks[:, 3], report.solid)
     unit_m = max(float(np.abs(xyz).max(initial=0.0)) / 32000, 0.005)
     rows = np.empty(len(xyz), _MARK)
     rows["xyz"], rows["solid"] = np.rint(xyz / unit_m), np.rint(solid * 255)
-    age_us = min((envelope.sent_ns - report.time_ns) // 1000, 2**32 - 1)
+    age_us = min((datagram.sent_ns - report.time_ns) // 1000, 2**32 - 1)
     header = _HEADER.pack(
-        *(VERSION, envelope.boot, envelope.sequence % 2**32, envelope.sent_ns, age_us),
+        *(VERSION, datagram.boot, datagram.sequence % 2**32, datagram.sent_ns, age_us),
         *(pose.latitude, pose.longitude, pose.yaw, pose.roll, pose.pitch),
         *(odometry.epoch % 2**16, odometry.latitude, odometry.longitude, *odometry.velocity),
         *(odometry.gyro_yaw, odometry.compass_yaw, odometry.compass_sigma, odometry.tilt_sigma),
         *(odometry.position_sigma_m, odometry.slip_m2, report.lidar_height_m, report.hull_radius_m),
-        *(unit_m, len(name), len(envelope.echoes), len(report.sightings), len(report.marks), len(report.xyz)),
+        *(unit_m, len(name), len(datagram.echoes), len(report.sightings), len(report.marks), len(report.xyz)),
     )
-    echoes = (_ECHO.pack(*echo) for echo in envelope.echoes.items())
+    echoes = (_ECHO.pack(*echo) for echo in datagram.echoes.items())
     sightings = (_SIGHTING.pack(tag(s.vessel), s.x, s.y, s.probability) for s in report.sightings)
     return b"".join([header, name, *echoes, *sightings, rows.tobytes()])
 
 
-def decode(payload: bytes, receiver: str) -> Envelope | None:
+def decode(payload: bytes, receiver: str) -> Datagram | None:
     """None for anything but a sound packet of this version. Only sightings of the `receiver` are kept."""
     if not _HEADER.size <= len(payload) <= MAX_PACKET_BYTES:
         return None
@@ -107,7 +107,7 @@ def decode(payload: bytes, receiver: str) -> Envelope | None:
         np.ascontiguousarray(rows[marks:, :3]),
         rows[marks:, 3].copy(),
     )
-    return Envelope(boot, sequence, sent_ns, dict(_ECHO.iter_unpack(echo_bytes)), report)
+    return Datagram(boot, sequence, sent_ns, dict(_ECHO.iter_unpack(echo_bytes)), report)
 
 
 def _rows(data: bytes, unit_m: float) -> Array:

@@ -6,7 +6,7 @@ from marine_perception.arrays import Array
 from marine_perception.grid import grid_cells
 from marine_perception.messages import Ego
 
-_RING_GAP = 0.036
+RING_GAP = 0.036
 """The widest gap between rings, in radians. Whatever reaches the water has a return within it of the waves."""
 _WAVE_M = 0.4
 _UNKNOWN_TILT = 0.1
@@ -18,7 +18,7 @@ def in_the_way(xyz: Array, ego: Ego, headroom_m: float) -> Array:
         return np.ones(len(xyz), bool)
     tilt = _UNKNOWN_TILT if ego.odometry is None else 2 * ego.odometry.tilt_sigma
     range_m = np.sqrt(xyz[:, 0] ** 2 + xyz[:, 1] ** 2)
-    ceiling_m = np.maximum(ego.lidar_height_m + headroom_m, ego.water_z_m + _WAVE_M + _RING_GAP * range_m)
+    ceiling_m = np.maximum(ego.lidar_height_m + headroom_m, ego.water_z_m + _WAVE_M + RING_GAP * range_m)
     low: Array = xyz[:, 2] < ceiling_m + tilt * range_m
     if low.all():
         return low

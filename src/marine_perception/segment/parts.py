@@ -1,4 +1,4 @@
-"""Finds the clusters that are parts of a larger hull: superstructure seen over it, or its side at a grazing angle."""
+"""Finds the clusters that seem to be parts of a nearer hull: its superstructure, seen over it."""
 
 import math
 
@@ -61,20 +61,14 @@ def _hosts(xy: Array, labels: Array, sizes_m: Array) -> Array:
         seen[c] += 1
         if seen[c] != counts[c] and (seen[c] - 1) % (counts[c] // _SAMPLES + 1):
             continue
-        behind, reach = -1, min(int(4.0 / (range_m[i] + 1) * _BINS / math.tau) + 1, 20)
-        for offset in range(-reach, reach + 1):
+        behind = -1
+        for offset in range(-1, 2):
             j = front[(bins[i] + offset) % _BINS]
-            if j < 0 or labels[j] == c:
-                continue
-            host_m, height_m, depth_m = sizes_m[labels[j], 0], sizes_m[labels[j], 1], range_m[i] - range_m[j]
-            # Seen end on, a hull is about three times as deep as it is wide; what is small or low hides little.
-            if abs(offset) <= 1 and 0 < depth_m < min(
-                0.4 * host_m**2, 5 * height_m, 20.0 if host_m < _BEAM_M else host_m / 3
-            ):
-                behind = labels[j] if sizes_m[c, 0] < 1.5 * host_m else behind
-            gap2 = (xy[i, 0] - xy[j, 0]) ** 2 + (xy[i, 1] - xy[j, 1]) ** 2
-            if depth_m > -0.3 and gap2 < min(0.12 * host_m, 4.0) ** 2 and sizes_m[c, 0] < 0.4 * host_m:
-                hosts[c] = labels[j]
+            if j >= 0 and labels[j] != c and sizes_m[c, 0] < 1.5 * sizes_m[labels[j], 0]:
+                host_m, height_m = sizes_m[labels[j], 0], sizes_m[labels[j], 1]
+                # Seen end on, a hull is about three times as deep as it is wide; what is small or low hides little.
+                depth_m = min(0.4 * host_m**2, 5 * height_m, 20.0 if host_m < _BEAM_M else 0.4 * host_m)
+                behind = labels[j] if 0 < range_m[i] - range_m[j] < depth_m else behind
         votes[c] += (behind >= 0) - _HIDDEN_SHARE
         hider[c] = hider[c] if behind < 0 else behind
     return np.where(votes > 0, hider, hosts)

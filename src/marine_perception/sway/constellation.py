@@ -11,13 +11,13 @@ import numpy as np
 from numba import njit
 
 from marine_perception.arrays import Array
+from marine_perception.placing import CLUTTER_PER_M2
 
-MAX_MARKS = 20
+_PATTERN_MARKS = 20
 FAULTS = ("none", "own compass", "partner's compass", "gnss")
 _FAULT_ODDS = np.log([0.94, 0.02, 0.02, 0.02])
 COMPASS_FAULT = 0.7
 GNSS_FAULT_M = 12.0
-_CLUTTER_PER_M2 = 0.003
 _RIVAL_M = 1.5
 
 
@@ -55,7 +55,7 @@ def separation_m(poses: Array, pose: Array) -> Array:
 
 def _with_origin(marks: Array) -> Array:
     """A vessel is a mark too, and the one most surely seen by its partner."""
-    return np.vstack([(0.0, 0.0, 1.5), marks[np.argsort(np.hypot(marks[:, 0], marks[:, 1]))[:MAX_MARKS]]])
+    return np.vstack([(0.0, 0.0, 1.5), marks[np.argsort(np.hypot(marks[:, 0], marks[:, 1]))[:_PATTERN_MARKS]]])
 
 
 @njit(cache=True)
@@ -104,7 +104,7 @@ def _agreement(own: Array, other: Array, pose: Array) -> tuple[float, tuple[floa
             variance = (0.35 + 0.12 * max(own[i, 2], other[k, 2])) ** 2
             distance2 = ((own[i, 0] - x) ** 2 + (own[i, 1] - y) ** 2) / variance
             if distance2 < 16:
-                here = (0.9 if i == 0 else shared) * math.exp(-distance2 / 2) / (math.tau * variance * _CLUTTER_PER_M2)
+                here = (0.9 if i == 0 else shared) * math.exp(-distance2 / 2) / (math.tau * variance * CLUTTER_PER_M2)
                 if here > ratio:
                     ratio, match, precision = here, i, 1 / variance
         total += math.log(1 - 0.7 * shared + ratio)

@@ -7,8 +7,12 @@ import numpy as np
 
 from marine_perception.arrays import Array
 from marine_perception.messages import Alignment, Ego, LinkStatus, Obstacle, Obstacles, Placement, Sighting, Sightings
+from marine_perception.tracking.track import MIN_SPEED
 
-_MIN_SPEED = 0.3
+_MISSED_NS = 60_000_000_000
+"""For this long a lost partner is named among the reasons."""
+_UNSTATED_M = 10.0
+"""How much longer than it says a partner may be: one with no outline gives the least size."""
 _RADIOED_COVARIANCE = 0.1**2 * np.eye(2)
 
 
@@ -25,6 +29,7 @@ class Answers:
         self._vessel = vessel
         self._sent_bytes = self._reported_bytes = 0
         self._numbers: dict[str, int] = {}
+        self._placed_ns: dict[str, int] = {}
 
     def notice(self, status: LinkStatus) -> None:
         self._sent_bytes = status.sent_bytes
@@ -40,6 +45,9 @@ class Answers:
         seen = {sighting.vessel: sighting for sighting in sightings.partners}
         for partner in alignment.partners:
             self._name_partner(partner, seen.get(partner.vessel), alignment.velocity, obstacles)
+            self._placed_ns[partner.vessel] = ego.time_ns
+        lost = (name for name, time_ns in self._placed_ns.items() if 0 < ego.time_ns - time_ns < _MISSED_NS)
+        faults += tuple(f"nothing is heard from {name}: it is an obstacle only if seen" for name in lost if ego.pose)
         link_bytes, self._reported_bytes = max(self._sent_bytes - self._reported_bytes, 0), self._sent_bytes
         return Obstacles(
             ego.stamp_ns,
@@ -63,18 +71,18 @@ class Answers:
         gaps = {
             i: math.hypot(o.x - x, o.y - y)
             for i, o in enumerate(obstacles)
-            if o.kind == "unknown" and o.length < size_m + 4
+            if o.kind == "unknown" and o.length < size_m + _UNSTATED_M
         }
         nearest = min(gaps, key=gaps.__getitem__, default=None)
         if nearest is not None and gaps[nearest] < partner.hull_radius_m + obstacles[nearest].length / 4:
             found = obstacles[nearest]
-            pieces = {i for i, gap_m in gaps.items() if gap_m < 0.6 * max(size_m, found.length)} | {nearest}
+            pieces = {i for i, gap_m in gaps.items() if gap_m < 0.6 * max(size_m, min(found.length, 5.0))} | {nearest}
             obstacles[:] = [obstacle for i, obstacle in enumerate(obstacles) if i not in pieces]
         else:
             found = Obstacle(0, "usv", 1.0, x, y, 0.0, partner.yaw, size_m, size_m / 2, 1.0, ())
         cpa_m, tcpa_s = closest_approach(found.x, found.y, *(partner.velocity - own_velocity).tolist())
         # Partners have negative numbers, which hold whether or not they are seen.
         number = self._numbers.setdefault(partner.vessel, -1 - len(self._numbers))
-        moving = math.hypot(*partner.velocity) > _MIN_SPEED
+        moving = math.hypot(*partner.velocity) > MIN_SPEED
         found = replace(found, velocity=partner.velocity, velocity_covariance=_RADIOED_COVARIANCE, moving=moving)
         obstacles.append(replace(found, id=number, kind="usv", cpa_m=cpa_m, tcpa_s=tcpa_s))

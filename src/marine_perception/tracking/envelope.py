@@ -92,7 +92,7 @@ def _perimeter(
             short = (top - reach[d, k] + speed * time_s[d, k]) * (1 / softness_m)
             weight = max(1 - short / 16, 0.0) ** 16  # nearly exp(-short), and far quicker
             total, first, second = total + weight, first + weight * time_s[d, k], second + weight * time_s[d, k] ** 2
-            near += short < 3
+            near += short < 5
         mean, spread = first / total, (second / total - (first / total) ** 2) / softness_m
         cost, gu, gv, reaching = (
             cost + top + softness_m * math.log(total),

@@ -36,7 +36,7 @@ def gap_m(track: Track, x: float, y: float, time_s: float) -> float:
         least = 1e9
         for cell in range(track.cell_count):
             least = min(least, (track.cells[cell, 0] - x) ** 2 + (track.cells[cell, 1] - y) ** 2)
-        return max(math.sqrt(least) - 0.4, 0.0)  # cells are a metre apart
+        return max(math.sqrt(least) - 0.4 * track.cell_m, 0.0)
     cos, sin = math.cos(track.box[6]), math.sin(track.box[6])
     return max(gap, abs(cos * dx + sin * dy) - track.box[3] / 2, abs(cos * dy - sin * dx) - track.box[4] / 2)
 

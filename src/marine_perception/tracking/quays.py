@@ -24,13 +24,14 @@ def sort_by_quays(tracks: Array, returns: Returns) -> Returns:
 
 
 def _sort(wall: Wall, returns: Returns) -> Returns:
-    least_m, most_m, height_m, abreast = _extents(
+    least_m, most_m, height_m, abreast, bottom_m = _extents(
         returns.xyz, returns.labels, len(returns.groups), wall.start, wall.end, wall.normal
     ).T
+    flat = (height_m < _LOW_M) & (bottom_m > returns.water_z_m + _LOW_M)
     labels, groups, abreast = returns.labels, returns.groups, abreast > 0
     if (wall.proud_m(returns.fleet[:, :2]) > 0).all():
-        # Rings that sweep the top of a quay would be phantom boats. A ship behind a mole stands taller.
-        groups = np.where(abreast & (most_m < -PROUD_M) & (least_m > -_LAND_M) & (height_m < _LOW_M), -1, groups)
+        # Rings that sweep the top of a quay would be phantom boats. Behind a mole a ship is taller, and a buoy lower.
+        groups = np.where(abreast & (most_m < -PROUD_M) & (least_m > -_LAND_M) & flat, -1, groups)
     standing_out = abreast & (most_m > MIN_BEAM_M) & (least_m < _TOUCHING_M)
     joined = np.flatnonzero(standing_out & (least_m <= PROUD_M))
     boats = [boat for cluster in joined for boat in wall.boats(returns.xyz, np.flatnonzero(labels == cluster))]
@@ -45,7 +46,7 @@ def _sort(wall: Wall, returns: Returns) -> Returns:
 
 @njit(cache=True)
 def _extents(xyz: Array, labels: Array, count: int, start: Array, end: Array, normal: Array) -> Array:
-    """Per cluster: how far it stands out at least and at most, its height, and 1 if it is abreast of the wall."""
+    """Per cluster: the least and most that it stands out, its height, its points abreast of the wall, its bottom."""
     rows, dx, dy = np.empty((count, 5)), end[0] - start[0], end[1] - start[1]
     for c in range(count):
         rows[c, 0], rows[c, 1], rows[c, 2], rows[c, 3], rows[c, 4] = np.inf, -np.inf, -np.inf, 0.0, np.inf
@@ -57,4 +58,4 @@ def _extents(xyz: Array, labels: Array, count: int, start: Array, end: Array, no
         rows[c, 3] += 0 < x * dx + y * dy < dx * dx + dy * dy
     for c in range(count):
         rows[c, 2] -= rows[c, 4]
-    return rows[:, :4]
+    return rows

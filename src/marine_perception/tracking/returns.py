@@ -10,6 +10,7 @@ class Returns:
     """A scan's clustered points, in the tracks' frame."""
 
     time_s: float
+    water_z_m: float
     fleet: Array
     """Rows of x, y and velocity: the vessel itself, then its partners."""
     xyz: Array

@@ -1,7 +1,5 @@
 """The tracker stage: from each scan's clusters to numbered obstacles with their motion."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from marine_perception.arrays import Array
@@ -13,10 +11,11 @@ from marine_perception.settings import Settings
 from marine_perception.tracking.answer import Answers
 from marine_perception.tracking.description import describe
 from marine_perception.tracking.features import NAMES, track_features
+from marine_perception.tracking.first_sight import first_sight
 from marine_perception.tracking.nearness import carried_boxes
 from marine_perception.tracking.returns import Returns
 from marine_perception.tracking.tracks import MAX_TRACKS, Tracks
-from marine_perception.tracking.vanishing import vanished
+from marine_perception.tracking.vanishing import SECTORS, note_view, vanished
 
 _MAX_GAP_S = 2.0
 _MIN_LIFETIME_S = 2.5
@@ -38,6 +37,7 @@ class Tracker:
         self._vessels = [vessel]
         self._last: Ego | None = None
         self._time_s = 0.0
+        self._in_view = np.zeros(SECTORS, bool)
 
     def notice(self, status: LinkStatus) -> None:
         self._answers.notice(status)
@@ -46,14 +46,15 @@ class Tracker:
         self, ego: Ego, sightings: Sightings, alignment: Alignment, cloud: FusedCloud, clusters: Detections
     ) -> tuple[Obstacles]:
         self._advance(ego)
-        returns = self._on_the_ground(alignment, cloud, clusters)
+        returns = self._on_the_ground(ego, alignment, cloud, clusters)
         tracks = self._update(returns)
         self.boxes = boxes = carried_boxes(tracks.rows, self._time_s)
         self.features = track_features(tracks.rows, boxes, returns.fleet, self._time_s, ego.water_z_m)
         boxes[:, :2] = (boxes[:, :2] - returns.observer) @ planar_rotation(alignment.travel[2])
         boxes[:, 6] -= alignment.travel[2]
+        note_view(self._in_view, cloud.xyz, cloud.source)
         if ego.status != "blind" and ego.returns:
-            tracks.forget(vanished(tracks.rows, boxes, cloud.xyz, ego.lidar_height_m, self._time_s))
+            tracks.forget(vanished(tracks.rows, boxes, cloud.xyz, self._in_view, ego.lidar_height_m, self._time_s))
         scores = self._choose(tracks)
         obstacles = describe(tracks.rows, boxes, scores, self._vessels, alignment, self._time_s)
         faults = (f"more than {MAX_TRACKS} things in view: the farthest are left out",) if tracks.overflowed else ()
@@ -68,7 +69,7 @@ class Tracker:
             self.tracks = self.tracks.successor()
         self._time_s += min(max(step_s, 1e-3), _MAX_GAP_S)
 
-    def _on_the_ground(self, alignment: Alignment, cloud: FusedCloud, clusters: Detections) -> Returns:
+    def _on_the_ground(self, ego: Ego, alignment: Alignment, cloud: FusedCloud, clusters: Detections) -> Returns:
         turn, origin = planar_rotation(alignment.travel[2]), alignment.travel[:2]
         fleet = np.array([(0, 0, *alignment.velocity), *((p.x, p.y, *p.velocity) for p in alignment.partners)])
         fleet = np.hstack([fleet[:, :2] @ turn.T + origin, fleet[:, 2:] @ turn.T])
@@ -82,18 +83,21 @@ class Tracker:
         )
         labelled = clusters.labels, clusters.groups.astype(np.int64), np.zeros(len(clusters.groups), bool)
         return Returns(
-            self._time_s, fleet, xyz, np.log(solid / (1 - solid)), cloud.age_s, slots[cloud.source], *labelled
+            self._time_s,
+            ego.water_z_m,
+            fleet,
+            xyz,
+            np.log(solid / (1 - solid)),
+            cloud.age_s,
+            slots[cloud.source],
+            *labelled,
         )
 
     def _update(self, returns: Returns) -> Tracks:
-        """Returns the tracks to report. With no history, those are of each cluster together with what seem to be
-        its parts; that is only a guess, so the tracks that go on are of the clusters alone."""
-        guess = None if len(self.tracks.rows) else self.tracks.successor()
+        """Returns the tracks to report."""
+        empty = self.tracks.successor() if len(returns.xyz) and not len(self.tracks.rows) else None
         self.tracks.update(returns)
-        if guess is None:
-            return self.tracks
-        guess.update(replace(returns, labels=returns.groups[returns.labels].astype(np.int32)))
-        return guess
+        return first_sight(empty, returns) if empty else self.tracks
 
     def _choose(self, tracks: Tracks) -> Array:
         """Marks the tracks to report, and returns each one's probability of being an object."""

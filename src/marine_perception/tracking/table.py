@@ -32,6 +32,7 @@ TRACK = np.dtype(
         ("stirred", "i8"),  # fits in a row that showed motion
         ("kin_number", "i8"),  # the track that it seems to be a part of
         ("kin_scans", "i8"),
+        ("cell_m", "f8"),
         ("view_count", "i8"),
         ("cell_count", "i8"),  # not zero for a track that sprawls
         ("moving", "?"),
@@ -40,7 +41,7 @@ TRACK = np.dtype(
         ("shore", "?"),
         ("moored", "?"),
         ("views", "f8", (MAX_VIEWS, VIEW_SIZE)),
-        ("cells", "f8", (MAX_CELLS, 3)),  # x and y at `seen_s`, and when last seen: one point a square metre
+        ("cells", "f8", (MAX_CELLS, 3)),  # x and y at `seen_s`, and when last seen: one point a cell
     ],
     align=True,
 )

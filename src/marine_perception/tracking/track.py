@@ -24,7 +24,7 @@ _MIN_VIEWS = 8
 _CONFIRMED = 4.0
 _MAX_EVIDENCE = 60.0
 _QUALITY_SPREAD = 3.0
-_MIN_SPEED = 0.3
+MIN_SPEED = 0.3
 _STEADY = 3.3
 _MOVED_M = 0.55
 """More than a moored buoy swings with the waves."""
@@ -126,9 +126,9 @@ def _fit_motion(track: Track, range_m: float, length_m: float) -> None:
     ragged = length_m > _RAGGED_M and not (reaching > (0.15 if track.moving else 0.35) and is_settled(track))
     speed, trend = math.hypot(track.fitted[0], track.fitted[1]), steadiness(track.views[: track.view_count])
     if track.moving:
-        stirs = speed > _MIN_SPEED and (significance > 0.2 or trend > 4) and not ragged
+        stirs = speed > MIN_SPEED and (significance > 0.2 or trend > 4) and not ragged
     else:
-        stirs = speed > 1.3 * _MIN_SPEED and (significance > 1 or speed * trend > _STEADY) and not ragged
+        stirs = speed > 1.3 * MIN_SPEED and (significance > 1 or speed * trend > _STEADY) and not ragged
     # Where the motion is plain, fewer views are enough, and follow a change of speed sooner.
     track.haste_s = min(max(track.haste_s + (0.1 if stirs and trend > 15 else -0.1), 0.0), _WINDOW_S - _MIN_WINDOW_S)
     track.stirred = track.stirred + 1 if stirs else 0
@@ -164,10 +164,15 @@ def _add_cells(track: Track, xyz: Array) -> None:
         spots[i, 0], spots[i, 1], spots[i, 2] = xyz[i, 0], xyz[i, 1], track.seen_s
     for cell in range(track.cell_count):
         _copy(track.cells[cell], spots[len(xyz) + cell])
-    cells, count = cell_numbers(spots, 1.0)[0], 0
+    # A long shore gets coarser cells, so that all of it is kept.
+    track.cell_m, count = max(track.cell_m / 1.5, 1.0), 0
+    cells, _, keys = cell_numbers(spots, track.cell_m)
+    while len(keys) > MAX_CELLS:
+        track.cell_m *= 1.5
+        cells, _, keys = cell_numbers(spots, track.cell_m)
     newest = -1
     for i in range(len(spots)):
-        if cells[i] > newest and count < MAX_CELLS and spots[i, 2] > track.seen_s - _CELL_LIFE_S:
+        if cells[i] > newest and spots[i, 2] > track.seen_s - _CELL_LIFE_S:
             _copy(spots[i], track.cells[count])
             count += 1
         newest = max(newest, cells[i])

@@ -22,7 +22,7 @@ class Tracks:
     def __init__(self) -> None:
         self.overflowed = False
         self._table = TrackTable()
-        self._next_number = 1
+        self.next_number = 1
 
     @property
     def rows(self) -> Array:
@@ -31,7 +31,7 @@ class Tracks:
     def successor(self) -> "Tracks":
         """No tracks, and the same numbers to give."""
         empty = Tracks()
-        empty._next_number = self._next_number
+        empty.next_number = self.next_number
         return empty
 
     def lifetimes_s(self) -> Array:
@@ -69,9 +69,9 @@ class Tracks:
             index[new] = len(self.rows) + np.arange(len(new))
             owners[free] = index[returns.labels[free]]
             born = self._table.add(len(new))
-            born["number"], born["moored"] = self._next_number + np.arange(len(new)), returns.moored[new]
+            born["number"], born["moored"] = self.next_number + np.arange(len(new)), returns.moored[new]
             born["born_s"], born["seen_s"], born["seen_by_s"] = returns.time_s, returns.time_s, -np.inf
-            self._next_number += len(new)
+            self.next_number += len(new)
 
     def _make_room(self, new: Array, xy: Array, owners: Array, observer: Array) -> Array:
         """The nearest things win."""
