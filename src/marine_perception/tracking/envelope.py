@@ -127,6 +127,23 @@ def steadiness(views: Array) -> float:
 
 
 @njit(cache=True, fastmath=True)
+def slower_end(views: Array, velocity: Array) -> float:
+    """The speed, along `velocity`, of whichever of the outline's front and back moves less."""
+    ahead = round(math.atan2(velocity[1], velocity[0]) / math.tau * DIRECTIONS) % DIRECTIONS
+    slowest, n = 1e9, len(views)
+    for d in (ahead, (ahead + DIRECTIONS // 2) % DIRECTIONS):
+        t = tt = s = ts = 0.0
+        for k in range(n):
+            dt = views[k, 3 * d + 2] - views[-1, -1]
+            ds = (views[k, 3 * d] - views[-1, 0]) * AXES[ahead, 0] + (views[k, 3 * d + 1] - views[-1, 1]) * AXES[
+                ahead, 1
+            ]
+            t, tt, s, ts = t + dt, tt + dt * dt, s + ds, ts + dt * ds
+        slowest = min(slowest, (ts - t * s / n) / (tt - t * t / n + 1e-9))
+    return slowest
+
+
+@njit(cache=True, fastmath=True)
 def footprint(views: Array, velocity: Array, corners: Array) -> float:
     """Writes the outermost points of all views, carried to the time of the last, at their lowest and highest z.
 

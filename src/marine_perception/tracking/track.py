@@ -9,7 +9,15 @@ from numba import njit
 from marine_perception.arrays import Array
 from marine_perception.grid import cell_numbers
 from marine_perception.segment.boxes import fit_box
-from marine_perception.tracking.envelope import AXES, DIRECTIONS, fit_velocity, footprint, make_view, steadiness
+from marine_perception.tracking.envelope import (
+    AXES,
+    DIRECTIONS,
+    fit_velocity,
+    footprint,
+    make_view,
+    slower_end,
+    steadiness,
+)
 from marine_perception.tracking.table import MAX_CELLS, MAX_VIEWS
 
 Track = Any
@@ -119,12 +127,16 @@ def _refit(track: Track, range_m: float) -> None:
 
 @njit(cache=True)
 def _fit_motion(track: Track, range_m: float, length_m: float) -> None:
-    softness_m = 0.1 + 0.001 * range_m + 0.005 * length_m
-    moved_m, reaching = fit_velocity(track.views[: track.view_count], track.fitted, softness_m, track.covariance)
+    views, softness_m = track.views[: track.view_count], 0.1 + 0.001 * range_m + 0.005 * length_m
+    moved_m, reaching = fit_velocity(views, track.fitted, softness_m, track.covariance)
     significance = moved_m / (_MOVED_M + 0.003 * range_m + 0.04 * length_m)
-    # The visible stretch of a shore slides along with the vessel, but its ends are ragged, and a hull's are not.
-    ragged = length_m > _RAGGED_M and not (reaching > (0.15 if track.moving else 0.35) and is_settled(track))
-    speed, trend = math.hypot(track.fitted[0], track.fitted[1]), steadiness(track.views[: track.view_count])
+    speed, trend = math.hypot(track.fitted[0], track.fitted[1]), steadiness(views)
+    # The seen stretch of a shore slides as the vessel moves, but raggedly or at one end only. A hull does neither.
+    ragged = length_m > _RAGGED_M and not (
+        reaching > (0.15 if track.moving else 0.35)
+        and is_settled(track)
+        and slower_end(views, track.fitted) > (0.4 if track.moving else 0.6) * speed
+    )
     if track.moving:
         stirs = speed > MIN_SPEED and (significance > 0.2 or trend > 4) and not ragged
     else:
