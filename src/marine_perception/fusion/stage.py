@@ -67,7 +67,9 @@ class DualView:
             if usable and partner and ego.odometry and alignment.correction:
                 origin, yaw = relative_pose(ego.odometry, alignment.correction, report.odometry, partner.correction)
                 view = partner_view(ego, report, origin, yaw, alignment.velocity)
-                views.append(view.only(_well_placed(view, partner) & in_the_way(view.xyz, ego, self._headroom_m)))
+                views.append(
+                    view.only(_well_placed(view, partner) & in_the_way(view.xyz, view.solid, ego, self._headroom_m))
+                )
         return views
 
 

@@ -10,10 +10,11 @@ RING_GAP = 0.036
 """The widest gap between rings, in radians. Whatever reaches the water has a return within it of the waves."""
 _WAVE_M = 0.4
 _UNKNOWN_TILT = 0.1
+_SURE = 0.95
 
 
-def in_the_way(xyz: Array, ego: Ego, headroom_m: float) -> Array:
-    """Which points are low enough to hit, or stand right above one that is."""
+def in_the_way(xyz: Array, solid: Array, ego: Ego, headroom_m: float) -> Array:
+    """Which points are low enough to hit, or stand right above a sure one that is."""
     if xyz[:, 2].max(initial=-np.inf) < ego.lidar_height_m + headroom_m:
         return np.ones(len(xyz), bool)
     tilt = _UNKNOWN_TILT if ego.odometry is None else 2 * ego.odometry.tilt_sigma
@@ -24,5 +25,5 @@ def in_the_way(xyz: Array, ego: Ego, headroom_m: float) -> Array:
         return low
     cell, neighbours = grid_cells(xyz, 0.25)
     footed: Array = np.zeros(len(neighbours) + 1, bool)
-    footed[cell[low]] = True
-    return np.take(footed[neighbours].any(axis=1), cell)
+    footed[cell[low & (solid > _SURE) & (xyz[:, 2] > ego.water_z_m)]] = True
+    return low | np.take(footed[neighbours].any(axis=1), cell)

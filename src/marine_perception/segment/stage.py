@@ -11,5 +11,5 @@ class Segmentation:
         self._headroom_m = settings.perception.headroom_m
 
     def process(self, ego: Ego, cloud: Cloud) -> tuple[Segments]:
-        labels, boxes = find_clusters(cloud.xyz, in_the_way(cloud.xyz, ego, self._headroom_m))
+        labels, boxes = find_clusters(cloud.xyz, in_the_way(cloud.xyz, cloud.solid, ego, self._headroom_m))
         return (Segments(cloud.stamp_ns, labels, boxes, find_marks(cloud.xyz, cloud.solid, labels, boxes)),)

@@ -8,7 +8,7 @@ from numba import njit
 from marine_perception.arrays import Array
 from marine_perception.grid import by_label
 from marine_perception.tracking.nearness import carried_boxes, gap_m, may_reach
-from marine_perception.tracking.track import gate_m, is_settled
+from marine_perception.tracking.track import Track, gate_m, is_settled
 
 _SAMPLES = 16
 _ON_SPRAWL = 0.3
@@ -56,7 +56,7 @@ def _claimants(
         span_m = max(span_m, math.hypot(xyz[points[k], 0] - x, xyz[points[k], 1] - y))
     best, best_claim, touched = -1, -np.inf, 0
     for t in range(len(tracks)):
-        if not may_reach(boxes, t, x, y, span_m + gates_m[t]) or (moored and tracks[t].shore):
+        if not may_reach(boxes, t, x, y, span_m + gates_m[t]) or (moored and _is_quay(tracks[t])):
             continue
         track = tracks[t]
         inside, tried, nearest_m = 0, 0, np.inf
@@ -73,6 +73,11 @@ def _claimants(
                 rivals[touched] = t
                 touched += 1
     return best, touched
+
+
+@njit(cache=True)
+def _is_quay(track: Track) -> bool:
+    return track.shore or (track.cell_count > 0 and not (track.moored or track.moving))
 
 
 @njit(cache=True)

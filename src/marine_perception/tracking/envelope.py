@@ -14,6 +14,7 @@ from numba import njit
 from marine_perception.arrays import Array
 
 DIRECTIONS = 16
+_ENOUGH_VIEWS = 8
 AXES = np.array([(math.cos(k * math.tau / DIRECTIONS), math.sin(k * math.tau / DIRECTIONS)) for k in range(DIRECTIONS)])
 VIEW_SIZE = 3 * DIRECTIONS + 3
 """A view is a row: x, y and time of each outermost point, then the lowest and the highest z, then the scan's time."""
@@ -35,7 +36,9 @@ def make_view(xyz: Array, age_s: Array, velocity: Array, time_s: float, view: Ar
 
 
 @njit(cache=True, fastmath=True)
-def fit_velocity(views: Array, velocity: Array, softness_m: float, covariance: Array) -> tuple[float, float]:
+def fit_velocity(
+    views: Array, velocity: Array, softness_m: float, under_way: bool, covariance: Array
+) -> tuple[float, float]:
     """Improves `velocity` in place, and writes its covariance for an outline as noisy as it is soft.
 
     Returns how far the object must have moved to make its outline so much smaller than if it lay still; and the
@@ -50,6 +53,8 @@ def fit_velocity(views: Array, velocity: Array, softness_m: float, covariance: A
                 views[k, 3 * d + 2] - views[-1, -1],
             )
             reach[d, k] = x * AXES[d, 0] + y * AXES[d, 1]
+    if under_way:  # at rest, what sticks out is how a start shows
+        _trim(reach, time_s, velocity, 2 * softness_m)
     still = _perimeter(reach, time_s, 0.0, 0.0, softness_m)[0]
     u, v = velocity[0], velocity[1]
     cost, gu, gv, huu, huv, hvv, reaching = _perimeter(reach, time_s, u, v, softness_m)
@@ -72,6 +77,32 @@ def fit_velocity(views: Array, velocity: Array, softness_m: float, covariance: A
     covariance[0, 0], covariance[1, 1] = hvv / determinant, huu / determinant
     covariance[0, 1] = covariance[1, 0] = -huv / determinant
     return math.pi * (still - cost), reaching
+
+
+@njit(cache=True, fastmath=True)
+def _trim(reach: Array, time_s: Array, velocity: Array, margin_m: float) -> None:
+    """Leaves out what sticks out in only a few views, as foam at the stern does: it alone would set the outline."""
+    count, carried = reach.shape[1], np.empty(reach.shape[1])
+    for d in range(DIRECTIONS if count >= _ENOUGH_VIEWS else 0):
+        speed = velocity[0] * AXES[d, 0] + velocity[1] * AXES[d, 1]
+        if speed > 0.5 * math.hypot(velocity[0], velocity[1]):
+            continue  # ahead, that is how gathering way shows
+        for k in range(count):
+            carried[k] = reach[d, k] - speed * time_s[d, k]
+        limit = _largest_but(carried, count // 4) + margin_m
+        for k in range(count):
+            reach[d, k] -= 100.0 * (carried[k] > limit)
+
+
+@njit(cache=True, fastmath=True)
+def _largest_but(values: Array, skipped: int) -> float:
+    limit = 1e30
+    for _ in range(skipped + 1):
+        best = -1e30
+        for value in values:
+            best = max(best, value if value < limit else -1e30)
+        limit = best if best > -1e30 else limit
+    return limit
 
 
 @njit(cache=True, fastmath=True)
@@ -147,15 +178,19 @@ def slower_end(views: Array, velocity: Array) -> float:
 def footprint(views: Array, velocity: Array, corners: Array) -> float:
     """Writes the outermost points of all views, carried to the time of the last, at their lowest and highest z.
 
-    Returns the footprint's length.
+    What sticks out in only one view in eight is left out, unless that is the last. Returns the footprint's length.
     """
+    reach = np.empty(len(views))
     for d in range(DIRECTIONS):
-        reach = -1e30
+        speed = velocity[0] * AXES[d, 0] + velocity[1] * AXES[d, 1]
         for k in range(len(views)):
             ahead_s = views[-1, -1] - views[k, 3 * d + 2]
-            x, y = views[k, 3 * d] + velocity[0] * ahead_s, views[k, 3 * d + 1] + velocity[1] * ahead_s
-            if x * AXES[d, 0] + y * AXES[d, 1] > reach:
-                reach, corners[d, 0], corners[d, 1] = x * AXES[d, 0] + y * AXES[d, 1], x, y
+            reach[k] = views[k, 3 * d] * AXES[d, 0] + views[k, 3 * d + 1] * AXES[d, 1] + speed * ahead_s
+        limit, best = _largest_but(reach, len(views) // _ENOUGH_VIEWS), len(views) - 1
+        for k in range(len(views)):
+            best = k if reach[best] < reach[k] <= limit else best
+        for axis in range(2):
+            corners[d, axis] = views[best, 3 * d + axis] + velocity[axis] * (views[-1, -1] - views[best, 3 * d + 2])
     low, high, length_m = 1e30, -1e30, 0.0
     for k in range(len(views)):
         low, high = min(low, views[k, -3]), max(high, views[k, -2])

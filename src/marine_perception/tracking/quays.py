@@ -10,6 +10,8 @@ from marine_perception.segment.moorings import MAX_BEAM_M, MIN_BEAM_M, PROUD_M, 
 from marine_perception.tracking.returns import Returns
 
 _TOUCHING_M = 2.5
+_RUNS_ON_M = 20.0
+"""A quay goes on behind the boats that hide it."""
 _LAND_M = 40.0
 _LOW_M = 1.0
 
@@ -48,6 +50,7 @@ def _sort(wall: Wall, returns: Returns) -> Returns:
 def _extents(xyz: Array, labels: Array, count: int, start: Array, end: Array, normal: Array) -> Array:
     """Per cluster: the least and most that it stands out, its height, its points abreast of the wall, its bottom."""
     rows, dx, dy = np.empty((count, 5)), end[0] - start[0], end[1] - start[1]
+    beyond = _RUNS_ON_M * np.hypot(dx, dy)
     for c in range(count):
         rows[c, 0], rows[c, 1], rows[c, 2], rows[c, 3], rows[c, 4] = np.inf, -np.inf, -np.inf, 0.0, np.inf
     for i in range(len(xyz)):
@@ -55,7 +58,7 @@ def _extents(xyz: Array, labels: Array, count: int, start: Array, end: Array, no
         proud_m = x * normal[0] + y * normal[1]
         rows[c, 0], rows[c, 1] = min(rows[c, 0], proud_m), max(rows[c, 1], proud_m)
         rows[c, 2], rows[c, 4] = max(rows[c, 2], xyz[i, 2]), min(rows[c, 4], xyz[i, 2])
-        rows[c, 3] += 0 < x * dx + y * dy < dx * dx + dy * dy
+        rows[c, 3] += -beyond < x * dx + y * dy < dx * dx + dy * dy + beyond
     for c in range(count):
         rows[c, 2] -= rows[c, 4]
     return rows

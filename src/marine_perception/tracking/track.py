@@ -33,7 +33,8 @@ _CONFIRMED = 4.0
 _MAX_EVIDENCE = 60.0
 _QUALITY_SPREAD = 3.0
 MIN_SPEED = 0.3
-_STEADY = 3.3
+_LONG_UNDER_WAY = 30
+_STEADY = 2.4
 _MOVED_M = 0.55
 """More than a moored buoy swings with the waves."""
 
@@ -91,7 +92,8 @@ def see(track: Track, xyz: Array, age_s: Array, time_s: float, range_m: float) -
 @njit(cache=True)
 def absorb(track: Track, other: Track, range_m: float) -> None:
     """Takes in another track of the same object, unless that one is too doubtful to trust with its shape."""
-    if not other.confirmed or other.quality < track.quality - _QUALITY_SPREAD / 2:
+    doubtful = not other.confirmed or other.quality < track.quality - _QUALITY_SPREAD / 2
+    if doubtful or (track.moving and not other.moving):
         return
     _carry_cells(track, max(track.seen_s, other.seen_s))
     track.evidence, track.seen_s = max(track.evidence, other.evidence), max(track.seen_s, other.seen_s)
@@ -128,21 +130,28 @@ def _refit(track: Track, range_m: float) -> None:
 @njit(cache=True)
 def _fit_motion(track: Track, range_m: float, length_m: float) -> None:
     views, softness_m = track.views[: track.view_count], 0.1 + 0.001 * range_m + 0.005 * length_m
-    moved_m, reaching = fit_velocity(views, track.fitted, softness_m, track.covariance)
+    moved_m, reaching = fit_velocity(views, track.fitted, softness_m, track.moving, track.covariance)
     significance = moved_m / (_MOVED_M + 0.003 * range_m + 0.04 * length_m)
     speed, trend = math.hypot(track.fitted[0], track.fitted[1]), steadiness(views)
     # The seen stretch of a shore slides as the vessel moves, but raggedly or at one end only. A hull does neither.
-    ragged = length_m > _RAGGED_M and not (
-        reaching > (0.15 if track.moving else 0.35)
-        and is_settled(track)
-        and slower_end(views, track.fitted) > (0.4 if track.moving else 0.6) * speed
+    ragged = (
+        length_m > _RAGGED_M
+        and track.stirred < _LONG_UNDER_WAY
+        and not (
+            reaching > (0.15 if track.moving else 0.35)
+            and is_settled(track)
+            and slower_end(views, track.fitted) > (0.4 if track.moving else 0.6) * speed
+        )
     )
     if track.moving:
         stirs = speed > MIN_SPEED and (significance > 0.2 or trend > 4) and not ragged
     else:
-        stirs = speed > 1.3 * MIN_SPEED and (significance > 1 or speed * trend > _STEADY) and not ragged
+        stirs = speed > 1.15 * MIN_SPEED and (significance > 0.85 or speed * trend > _STEADY) and not ragged
     # Where the motion is plain, fewer views are enough, and follow a change of speed sooner.
-    track.haste_s = min(max(track.haste_s + (0.1 if stirs and trend > 15 else -0.1), 0.0), _WINDOW_S - _MIN_WINDOW_S)
+    track.haste_s = min(
+        max(track.haste_s + (0.1 if trend > (15 if track.moving else 6) and speed > 0.15 else -0.1), 0.0),
+        _WINDOW_S - _MIN_WINDOW_S,
+    )
     track.stirred = track.stirred + 1 if stirs else 0
     track.moving = stirs and (track.moving or track.stirred >= 2 or (significance > 2 and track.view_count > 3))
     track.velocity[0], track.velocity[1] = track.fitted[0] * track.moving, track.fitted[1] * track.moving

@@ -12,6 +12,7 @@ from marine_perception.tracking.kinship import merge_duplicates
 from marine_perception.tracking.quays import sort_by_quays
 from marine_perception.tracking.returns import Returns
 from marine_perception.tracking.shore import mark_shore
+from marine_perception.tracking.splitting import split_if_torn
 from marine_perception.tracking.table import TrackTable
 from marine_perception.tracking.track import least_log_odds, see, weigh
 
@@ -117,4 +118,6 @@ def _feed(
                 )
                 track.seen_by_s[source[i]] = time_s
                 count += 1
-        see(track, view[:count], ages_s[:count], time_s, math.hypot(view[0, 0] - observer[0], view[0, 1] - observer[1]))
+        range_m = math.hypot(view[0, 0] - observer[0], view[0, 1] - observer[1])
+        count = split_if_torn(track, view[:count], ages_s, range_m)
+        see(track, view[:count], ages_s[:count], time_s, range_m)
