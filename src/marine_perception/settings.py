@@ -80,8 +80,8 @@ class Perception:
 class Paper:
     """The paper does not give its DBSCAN settings."""
 
-    eps_m: float = setting(2.0, "DBSCAN's radius in the paper's method", bounds=(0.05, 50))
-    min_points: int = setting(3, "DBSCAN's MinPts in the paper's method", bounds=(1, 1000))
+    eps_m: float = setting(3.0, "DBSCAN's radius in the paper's method", bounds=(0.05, 50))
+    min_points: int = setting(2, "DBSCAN's MinPts in the paper's method", bounds=(1, 1000))
 
 
 @dataclass(frozen=True)

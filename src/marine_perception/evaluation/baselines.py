@@ -75,11 +75,11 @@ BASELINES = {
         {"radius_m": 2.0, "growth": 0.005, "min_points": 2},
     ),
     "KDEC": Baseline(euclidean, {"tolerance_m": (1.0, 1.5, 2.0, 3.0, 4.0, 5.0)}, {"tolerance_m": 2.0, "min_points": 2}),
-    "GC": Baseline(grid_clustering, {"cell_m": (0.5, 1.0, 1.5, 2.0, 3.0, 4.0)}, {"cell_m": 1.0, "min_points": 2}),
+    "GC": Baseline(grid_clustering, {"cell_m": (0.5, 1.0, 1.5, 2.0, 3.0, 4.0)}, {"cell_m": 1.5, "min_points": 2}),
     "PDBS": Baseline(
         point_distance,
         {"angle_deg": (1.0, 2.0, 4.0, 8.0), "step_m": (1.0, 1.5, 2.0, 3.0)},
-        {"angle_deg": 4.0, "step_m": 1.5, "min_points": 2},
+        {"angle_deg": 4.0, "step_m": 2.0, "min_points": 2},
     ),
     "Uncorrected": Baseline(
         density,
