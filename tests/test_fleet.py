@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scenes import ALONE, EPOCH_NS, PAIR, Scene, edited, having, results, run, scans, seconds, without
 
+from marine_perception.errors import InputError
 from marine_perception.fleet import Vessel
 from marine_perception.io.results import result_line
 from marine_perception.pipeline import STAGES
@@ -174,3 +175,29 @@ def test_more_things_than_can_be_tracked_is_said_and_the_nearest_are_kept():
     assert frame.result.status == "degraded" and "farthest are left out" in " ".join(frame.result.reasons)
     near = [each for each in frame.result.obstacles if np.hypot(each.x, each.y) < 20]
     assert len(near) == (np.hypot(*posts.T) < 20).sum()
+
+
+def test_a_lidar_that_repeats_one_scan_is_blind():
+    stuck = scans(SHORT.stream)[5]
+    stream = edited(SHORT.stream, Scan, lambda scan: replace(stuck, received_ns=scan.received_ns), 0.85)
+    assert {(frame.result.status, frame.result.reasons[0]) for frame in run(stream)[-5:]} == {
+        ("blind", "the LiDAR repeats one scan")
+    }
+
+
+def test_stamps_that_stand_still_give_no_speed_to_still_things():
+    last = run(edited(SHORT.stream, Scan, having(stamp_ns=0)))[-1].result
+    assert len(last.obstacles) == len(SHORT.blocks) and not any(each.moving for each in last.obstacles)
+
+
+def test_a_partner_that_falls_silent_is_named_in_the_status():
+    scene = replace(PAIR, duration_s=7.0)
+    frames = run([item for item in scene.stream if item[0] == "alpha" or seconds(item[1]) < 1.2])
+    assert results(frames, 1.0, 5.0)[-1].status == "ok"
+    assert frames[-1].result.status == "degraded" and "bravo" in frames[-1].result.reasons[0]
+
+
+@pytest.mark.parametrize("fields", [{"xyz": np.ones((5, 4))}, {"xyz": np.ones((5, 3)), "intensity": np.ones(3)}])
+def test_a_scan_of_the_wrong_shape_is_refused(fields):
+    with pytest.raises(InputError, match="shape"):
+        Scan(0, **fields)

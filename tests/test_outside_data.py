@@ -83,7 +83,8 @@ def test_pohang_hulls_abeam_are_one_obstacle_each(shared, area):
 
 @pytest.mark.parametrize("name", [UNDER_WAY, CARPET])
 def test_pohang_water_is_no_obstacle(shared, name):
-    """The tip of a pontoon reaches into the carpet's corner, beyond x = 9 and y = 1."""
+    assert [each for each in pohang(shared, name) if 3 < each.x < 12 and abs(each.y) < 4] == []
+    # The outline of a pontoon reaches into that corner, beyond x = 9 and y = 1.
     assert within(pohang(shared, name), (3, 9), (-4, 4)) == within(pohang(shared, name), (3, 12), (-4, 1)) == []
 
 

@@ -46,3 +46,20 @@ def test_a_buoy_that_drifts_against_the_hull_stays_an_obstacle():
 def test_an_outline_needs_three_whole_corners(numbers):
     with pytest.raises(SettingsError, match="hull_outline_m"):
         Mounting(hull_outline_m=numbers)
+
+
+@pytest.mark.parametrize(
+    "block",
+    [Block(0, 2.1, 3, 1.4, 1.2), Block(2.5, 0, 0.8, 0.8, 1.2, velocity=(1.5, 0), during_s=(1.5, 9))],
+    ids=["a boat alongside", "a late arrival that keeps pace"],
+)
+def test_what_is_large_or_comes_later_is_never_a_fitting(block):
+    scene = Scene((UNDER_WAY if any(block.velocity) else STILL,), (block,), 5.0)
+    assert all(scene.reports(result, block) for result in results(scene.frames, 2.0))
+
+
+def test_the_status_says_when_returns_are_taken_for_the_vessels_own():
+    scene = Scene((STILL,), (Block(-1.72, 0, 0.5, 0.3, 2), Block(15, 6)), 1.0)
+    for result in results(scene.frames):
+        assert len(result.obstacles) == 1
+        assert result.status == "degraded" and "hull_outline_m" in result.reasons[0]
