@@ -19,6 +19,7 @@ from marine_perception.simulation.outing import Outing, simulate
 from marine_perception.simulation.scenario import FIRST_SCORING_SEED, Scenario, varied_scenario
 
 PAPER, ALONE, TOGETHER = "The paper's method", "Default, alone", "Default, together"
+_FIRST_SEED = FIRST_SCORING_SEED + 300_000
 _MIN_SOLID = 0.5
 """As in the paper's method: a detector with no memory cannot settle doubtful returns."""
 _PAPER_GRID: dict[str, tuple[float, ...]] = {"eps_m": (1.5, 2.0, 3.0, 4.0), "min_points": (2, 3, 5)}
@@ -56,11 +57,11 @@ class Outcome:
 
 
 def compare(scenes: int, duration_s: float, mapper: runs.Mapper) -> str:
-    scenarios = [varied_scenario(FIRST_SCORING_SEED + number, duration_s=duration_s) for number in range(scenes)]
+    scenarios = [varied_scenario(_FIRST_SEED + number, duration_s=duration_s) for number in range(scenes)]
     outcomes = mapper(compare_scene, scenarios)
     return "\n\n".join(
         [
-            f"{scenes} simulated scenes of {duration_s:g} s, from seed {FIRST_SCORING_SEED}. Missed / false alarms:",
+            f"{scenes} simulated scenes of {duration_s:g} s, from seed {_FIRST_SEED}. Missed / false alarms:",
             _by_condition(outcomes),
             "The default, together, by scene:",
             _by_figure(outcomes),

@@ -8,7 +8,7 @@ from marine_perception.evaluation.tables import errors, markdown, mean, shown
 from marine_perception.simulation.outing import simulate
 from marine_perception.simulation.scenario import FAULTS, FIRST_SCORING_SEED, Scenario, varied_scenario
 
-_FIRST_SEED = FIRST_SCORING_SEED + 100_000
+_FIRST_SEED = FIRST_SCORING_SEED + 400_000
 _DETAILS = ("partner_wrong", "partner_unreported", "heading_rms_deg")
 
 

@@ -84,9 +84,10 @@ def _lookout(rng: Generator, hull: Shape) -> Array:
     """A place for the LiDAR: the lowest from which fittings hide under a tenth of the horizon, and a little more."""
     xyz = np.array([hull.length * rng.uniform(-0.1, 0.3), hull.width * rng.normal(0, 0.04), rng.uniform(0.7, 1.3)])
     target, horizon = Target(hull), LIDARS["VLP-16"].directions[::10, 5:8].reshape(-1, 3)
-    while len(target.cast(np.broadcast_to(xyz, horizon.shape), horizon)[0]) > 0.1 * len(horizon):
-        xyz[2] += 0.1
-    xyz[2] += rng.exponential(0.15)
+    for more_m in (0.0, rng.exponential(0.15)):  # the little more may end inside an arch or a dome
+        xyz[2] += more_m
+        while len(target.cast(np.broadcast_to(xyz, horizon.shape), horizon)[0]) > 0.1 * len(horizon):
+            xyz[2] += 0.1
     return xyz
 
 

@@ -1,20 +1,40 @@
 """The small still things that anchor the sway filter. The tracker nominates them, since it knows what lies still."""
 
+from itertools import compress
+
 import numpy as np
 
 from marine_perception.arrays import Array
-from marine_perception.messages import Obstacles
+from marine_perception.geometry import planar_rotation
+from marine_perception.messages import Obstacle, Obstacles
 from marine_perception.sway.estimator import LANDMARKS, SwayEstimator, Viewpoint
 
 _MAX_SIZE_M = 3.0
 _MAX_RANGE_M = 70.0
 _MAX_SPEED_VARIANCE = 0.1**2
 _MATCH_M = 1.5
+_MIN_DRIFTING = 3
+_SAME_DRIFT = 0.3
 
 
 def mark_sigma_m(marks: Array) -> Array:
     """A mark's centre depends on the side and the share of it that is seen."""
     return 0.2 + 0.2 * marks[:, 2]
+
+
+def _lying_still(obstacles: list[Obstacle], own_velocity: Array) -> list[Obstacle]:
+    """Under a wrong heading all still things seem to drift abeam together, and then it is they that can mend it."""
+    moving = [obstacle for obstacle in obstacles if obstacle.moving]
+    still = [obstacle for obstacle in obstacles if not obstacle.moving]
+    if len(moving) >= _MIN_DRIFTING:
+        velocities = np.array([obstacle.velocity for obstacle in moving]) @ (1, 1j)
+        alike = np.abs(velocities[:, None] - velocities) < _SAME_DRIFT
+        drifting = alike[alike.sum(axis=1).argmax()]
+        # Seen through a turned frame, the ground passes at the vessel's own speed.
+        passing = abs(velocities[drifting].mean() - own_velocity @ (1, 1j))
+        if drifting.sum() >= max(_MIN_DRIFTING, len(still)) and abs(passing - np.hypot(*own_velocity)) < _SAME_DRIFT:
+            return still + list(compress(moving, drifting))
+    return still
 
 
 class Landmarks:
@@ -28,12 +48,14 @@ class Landmarks:
 
     def nominate(self, result: Obstacles, viewpoint: Viewpoint) -> None:
         """Takes the tracks of an earlier scan, with the viewpoint of that scan."""
-        still = {
-            obstacle.id: obstacle
+        small = [
+            obstacle
             for obstacle in result.obstacles
-            if obstacle.kind == "unknown" and not obstacle.moving and obstacle.length < _MAX_SIZE_M
+            if obstacle.kind == "unknown" and obstacle.length < _MAX_SIZE_M and obstacle.velocity is not None
             if obstacle.x**2 + obstacle.y**2 < _MAX_RANGE_M**2
-        }
+        ]
+        own_velocity = viewpoint.odometry.velocity @ planar_rotation(self._estimator.yaw(viewpoint))
+        still = {obstacle.id: obstacle for obstacle in _lying_still(small, own_velocity)}
         self._slots = {number: slot for number, slot in self._slots.items() if number in still}
         free = sorted(set(range(LANDMARKS)) - set(self._slots.values()))
         for number, obstacle in still.items():

@@ -11,6 +11,7 @@ from marine_perception.tracking.track import MIN_SPEED
 
 _MISSED_NS = 60_000_000_000
 """For this long a lost partner is named among the reasons."""
+_GATE = 14.0
 _UNSTATED_M = 10.0
 """How much longer than it says a partner may be: one with no outline gives the least size."""
 _RADIOED_COVARIANCE = 0.1**2 * np.eye(2)
@@ -66,7 +67,8 @@ class Answers:
         self, partner: Placement, sighting: Sighting | None, own_velocity: Array, obstacles: list[Obstacle]
     ) -> None:
         """The obstacle at the partner's place is the partner. If there is none, the partner is where it says it is."""
-        x, y = (sighting.x, sighting.y) if sighting else (partner.x, partner.y)
+        known = sighting or (None if partner.locked else _keeping_pace(partner, obstacles)) or partner
+        x, y = known.x, known.y
         size_m = 2 * partner.hull_radius_m
         gaps = {
             i: math.hypot(o.x - x, o.y - y)
@@ -86,3 +88,15 @@ class Answers:
         moving = math.hypot(*partner.velocity) > MIN_SPEED
         found = replace(found, velocity=partner.velocity, velocity_covariance=_RADIOED_COVARIANCE, moving=moving)
         obstacles.append(replace(found, id=number, kind="usv", cpa_m=cpa_m, tcpa_s=tcpa_s))
+
+
+def _keeping_pace(partner: Placement, obstacles: list[Obstacle]) -> Obstacle | None:
+    """Compass and GNSS alone may misplace a partner by metres. A track near that place, at its speed, is it."""
+    weights, speed = np.linalg.inv(partner.covariance[:2, :2] + np.eye(2)), math.hypot(*partner.velocity)
+    best, least = None, _GATE
+    for each in obstacles:
+        if each.kind == "unknown" and each.moving and each.velocity is not None:
+            offset = np.array([each.x - partner.x, each.y - partner.y])
+            misfit = offset @ weights @ offset + (math.dist(each.velocity, partner.velocity) / (0.2 + 0.1 * speed)) ** 2
+            best, least = (each, misfit) if misfit < least else (best, least)
+    return best
