@@ -9,6 +9,8 @@ from marine_perception.arrays import Array
 from marine_perception.tracking.track import Track
 
 _NEAR_M = 15.0
+_LOW_M, _NEAR_LOW_M = 2.0, 50.0
+"""What is this low has no cabin for a ring to find apart from its hull, so its gaps can be trusted further off."""
 _GAP_M = 1.8
 _BIN_M = 0.3
 _VIEWS = 6
@@ -18,12 +20,15 @@ _VIEWS = 6
 def split_if_torn(track: Track, xyz: Array, age_s: Array, range_m: float) -> int:
     """If the track's views keep showing a gap, it starts again from the fuller side. Those points are moved to the
     front of `xyz` and `age_s`. Returns how many points it keeps; the rest start a track at the next scan."""
-    if range_m > _NEAR_M or track.cell_count or track.box[3] < _GAP_M:
+    if range_m > (_NEAR_LOW_M if track.box[5] < _LOW_M else _NEAR_M) or track.cell_count or track.box[3] < _GAP_M:
         track.torn = 0
         return len(xyz)
     along_m = xyz[:, 0] * math.cos(track.box[6]) + xyz[:, 1] * math.sin(track.box[6])
     cut_m = _gap_at(along_m)
-    track.torn = 0 if math.isnan(cut_m) else track.torn + 1
+    if not math.isnan(cut_m):
+        track.torn += 1
+    elif along_m.max() - along_m.min() > 0.6 * track.box[3]:  # a view of one end alone says nothing
+        track.torn = 0
     if track.torn < _VIEWS:
         return len(xyz)
     track.torn = track.view_count = track.stirred = count = 0

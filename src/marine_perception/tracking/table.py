@@ -30,7 +30,7 @@ TRACK = np.dtype(
         ("most_returns", "i8"),
         ("haste_s", "f8"),  # by how much the window of views is cut short
         ("stirred", "i8"),  # fits in a row that showed motion
-        ("torn", "i8"),  # views in a row that showed two things
+        ("torn", "i8"),  # views that showed two things, since the last that showed one
         ("kin_number", "i8"),  # the track that it seems to be a part of
         ("kin_scans", "i8"),
         ("cell_m", "f8"),
