@@ -1,6 +1,7 @@
 """The ingest stage as a node: what it does whether its input is live or replayed."""
 
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
@@ -15,7 +16,7 @@ from marine_perception.ros.signals import Ready
 from marine_perception.ros.stage_node import Berth, StageNode
 
 
-class IngestNode(StageNode):
+class IngestNode(StageNode, ABC):
     """It subscribes to the sensors only once every stage is ready, so that no scan enters a graph with a gap in it."""
 
     def __init__(self, session: Session, berth: Berth) -> None:
@@ -32,8 +33,9 @@ class IngestNode(StageNode):
             self.get_logger().info("Ready")
         self._awaited.discard(ready.stage)
 
+    @abstractmethod
     def open_sensors(self) -> None:
-        raise NotImplementedError
+        """Subscribes to the sensors, once every stage is up."""
 
     def listen_raw(self, msgtype: str, topic: str, callback: Callable[[str, bytes], None], qos: QoSProfile) -> Any:
         def deliver(data: bytes) -> None:
