@@ -14,14 +14,13 @@ from marine_perception.evaluation.metrics import FIGURES, Figures, Line, score
 from marine_perception.evaluation.tables import errors, markdown, mean, shown, values
 from marine_perception.io.parameters import load_parameters
 from marine_perception.io.results import result_line
+from marine_perception.segment.paper import likely_solid
 from marine_perception.settings import Settings
 from marine_perception.simulation.outing import Outing, simulate
 from marine_perception.simulation.scenario import FIRST_SCORING_SEED, Scenario, varied_scenario
 
 PAPER, ALONE, TOGETHER = "The paper's method", "Default, alone", "Default, together"
 _FIRST_SEED = FIRST_SCORING_SEED + 300_000
-_MIN_SOLID = 0.5
-"""As in the paper's method: a detector with no memory cannot settle doubtful returns."""
 _PAPER_GRID: dict[str, tuple[float, ...]] = {"eps_m": (1.5, 2.0, 3.0, 4.0), "min_points": (2, 3, 5)}
 _TUNING_STRIDE = 7
 """Tuning looks at every seventh scan; an odd number takes both vessels in turn."""
@@ -129,7 +128,7 @@ def _paper_run(outing: Outing) -> tuple[list[_View], list[Line]]:
     views, latest = [], {}
     for frame in runs.frames(outing, _paper_settings({})):
         cloud = frame.messages["level_points"]
-        merged = own = cloud.xyz[cloud.solid >= _MIN_SOLID]
+        merged = own = cloud.xyz[likely_solid(cloud)]
         if (pose := frame.messages["ego"].pose) is not None:
             latest[frame.vessel] = own, pose
             for partner in sorted(latest.keys() - {frame.vessel}):

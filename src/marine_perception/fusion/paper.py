@@ -5,7 +5,7 @@ import numpy as np
 from marine_perception.fusion.views import merge, own_view, partner_view
 from marine_perception.geometry import offset_m, planar_rotation
 from marine_perception.messages import Alignment, Cloud, Detections, Ego, FusedCloud, PartnerReport, Segments
-from marine_perception.segment.paper import paper_labels
+from marine_perception.segment.paper import likely_solid, paper_labels
 from marine_perception.settings import Settings
 
 _MAX_AGE_NS = 1_000_000_000
@@ -27,7 +27,7 @@ class PaperDualView:
     def process(
         self, ego: Ego, segments: Segments, alignment: Alignment, cloud: Cloud
     ) -> tuple[FusedCloud, Detections]:
-        views = [own_view(self._vessel, cloud, cloud.solid >= 0.5)]
+        views = [own_view(self._vessel, cloud, likely_solid(cloud))]
         self._newest = {
             name: known for name, known in self._newest.items() if abs(ego.time_ns - known[0].time_ns) < _MAX_AGE_NS
         }

@@ -21,6 +21,7 @@ from marine_perception.messages import (
     Sightings,
 )
 from marine_perception.placing import MAX_PARTNERS, PARTNER_LIFETIME_NS, usable_marks
+from marine_perception.segment.paper import likely_solid
 from marine_perception.settings import Settings
 
 _BURST_S = 0.2
@@ -101,7 +102,7 @@ class Link:
         whole, rest = divmod(int(max(self._credit, 0)), codec.MAX_PACKET_BYTES)
         labels, lengths_m = segments.labels, segments.boxes[:, 3]
         if self._as_in_paper:  # what is too sparse for one view may make a cluster in two
-            labels, lengths_m = np.where(cloud.solid >= 0.5, labels + 1, -1), np.append(50.0, lengths_m)
+            labels, lengths_m = np.where(likely_solid(cloud), labels + 1, -1), np.append(50.0, lengths_m)
         chosen = thin(labels, lengths_m, whole * per_packet + max(rest - overhead, 0) // codec.POINT_BYTES)
         count = -(-len(chosen) // per_packet)
         return [chosen[first::count] for first in range(count)]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from marine_perception.arrays import Labels
+from marine_perception.arrays import Array, Labels
 from marine_perception.messages import Cloud, Ego, Segments
 from marine_perception.segment.boxes import fit_boxes
 from marine_perception.segment.clusters import find_marks
@@ -10,9 +10,13 @@ from marine_perception.segment.dbscan import dbscan
 from marine_perception.settings import Paper, Settings
 
 
+def likely_solid(cloud: Cloud) -> Array:
+    """With no evidence over time to settle doubtful returns, a method keeps only those more likely solid than not."""
+    return cloud.solid >= 0.5
+
+
 def paper_labels(cloud: Cloud, settings: Paper) -> Labels:
-    """With no evidence over time to settle doubtful returns, only those more likely solid than not are clustered."""
-    labels, solid = np.full(len(cloud.xyz), -1, np.int32), cloud.solid >= 0.5
+    labels, solid = np.full(len(cloud.xyz), -1, np.int32), likely_solid(cloud)
     labels[solid] = dbscan(cloud.xyz[solid], settings.eps_m, settings.min_points)
     return labels
 

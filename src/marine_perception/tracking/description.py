@@ -19,7 +19,7 @@ _MIN_SIZE_M = 0.1
 
 
 def describe(
-    tracks: Array, boxes: Array, scores: Array, vessels: Sequence[str], alignment: Alignment, time_s: float
+    tracks: Array, boxes: Array, scores: Array, vessels: Sequence[str], alignment: Alignment
 ) -> list[Obstacle]:
     """The tracks that are `shown`. `boxes` are in the level frame."""
     turn, boxes = planar_rotation(alignment.travel[2]), boxes.copy()

@@ -56,7 +56,7 @@ class Tracker:
         if ego.status != "blind" and ego.returns:
             tracks.forget(vanished(tracks.rows, boxes, cloud.xyz, self._in_view, ego.lidar_height_m, self._time_s))
         scores = self._choose(tracks)
-        obstacles = describe(tracks.rows, boxes, scores, self._vessels, alignment, self._time_s)
+        obstacles = describe(tracks.rows, boxes, scores, self._vessels, alignment)
         faults = (f"more than {MAX_TRACKS} things in view: the farthest are left out",) if tracks.overflowed else ()
         return (self._answers.answer(ego, sightings, alignment, obstacles, faults),)
 
