@@ -8,8 +8,8 @@ from torch import nn
 
 from marine_perception.errors import InputError, SettingsError, SetupError
 from marine_perception.inference import Model
-from marine_perception.training.catalogue import Schedule
 from marine_perception.training.export import export
+from marine_perception.training.schedule import Schedule
 from marine_perception.training.task import Graph
 from marine_perception.training.trainer import Trainer
 

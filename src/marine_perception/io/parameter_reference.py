@@ -14,7 +14,7 @@ _HEAD = f"""# Parameters
 
 Every parameter of a vessel, under the same name for `run` and the ROS nodes.
 [Inputs](inputs.md#parameter-files) says how to write a parameter file.
-This page is made from `settings.py` by `{COMMAND}`.
+This page is made from `settings/` by `{COMMAND}`.
 """
 
 

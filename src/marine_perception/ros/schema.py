@@ -62,7 +62,8 @@ def is_cloud(cls: type) -> bool:
 
 def message_classes() -> list[type]:
     """The dataclasses that have a .msg file of their own."""
-    found = [cls for module in (messages, signals) for _, cls in inspect.getmembers(module, inspect.isclass)]
+    parts = [module for _, module in inspect.getmembers(messages, inspect.ismodule)]
+    found = {cls: None for module in (*parts, signals) for _, cls in inspect.getmembers(module, inspect.isclass)}
     return [cls for cls in found if dataclasses.is_dataclass(cls) and not is_cloud(cls)]
 
 

@@ -3,18 +3,9 @@
 from dataclasses import dataclass
 
 from marine_perception.settings import setting
-
-
-@dataclass(frozen=True)
-class Schedule:
-    """How long and how fast to train. Each field is a flag of `train`."""
-
-    steps: int = setting(1000, "Optimiser steps", bounds=(1, 1e9))
-    learning_rate: float = setting(3e-3, "Peak learning rate", bounds=(1e-8, 1))
-    weight_decay: float = setting(0.05, "Decoupled weight decay of the weight matrices", bounds=(0, 1))
-    seed: int = setting(0, "Seed of the first weights and of the batches", bounds=(0, 2**31))
-    checkpoint_every: int = setting(500, "Steps between validations and checkpoints", bounds=(1, 1e9))
-    precision: str = setting("fp32", "bf16 is faster only on hardware that has it", choices=("fp32", "bf16"))
+from marine_perception.training.buoys.options import BUOYS
+from marine_perception.training.schedule import Entry, Schedule
+from marine_perception.training.ships.options import SHIPS
 
 
 @dataclass(frozen=True)
@@ -27,17 +18,6 @@ class PartnerOptions:
 class SceneOptions:
     scenes: int = setting(200, "Short simulated outings to train on", bounds=(2, 20_000))
     workers: int = setting(2, "Processes that simulate them", bounds=(1, 256))
-
-
-@dataclass(frozen=True)
-class Entry:
-    summary: str
-    task: str
-    """`module:Class` of the `Task`."""
-    options: type
-    """A dataclass of `setting` fields, each of which becomes a flag."""
-    schedule: Schedule
-    """The defaults."""
 
 
 TASKS = {
@@ -59,4 +39,6 @@ TASKS = {
         SceneOptions,
         Schedule(steps=10_000, learning_rate=0.01, weight_decay=0.05, checkpoint_every=1000),
     ),
+    "ships": SHIPS,
+    "buoys": BUOYS,
 }

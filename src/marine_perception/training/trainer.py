@@ -17,8 +17,8 @@ from tqdm import tqdm
 
 from marine_perception.arrays import Array
 from marine_perception.errors import InputError, SettingsError, SetupError
-from marine_perception.training.catalogue import Schedule
 from marine_perception.training.curves import plot_curves
+from marine_perception.training.schedule import Schedule
 from marine_perception.training.task import Task
 
 FORMAT_VERSION = 1

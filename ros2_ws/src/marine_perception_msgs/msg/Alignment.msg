@@ -1,5 +1,5 @@
 # The vessel's corrected pose, and its partners' places.
-# `make messages` writes this file from marine_perception.messages.Alignment.
+# `make messages` writes this file from marine_perception.messages.partners.Alignment.
 
 std_msgs/Header header  # The scan's stamp, and the vessel's level frame.
 Pose pose

@@ -1,5 +1,5 @@
 # What makes one vessel's odometry agree with the others'.
-# `make messages` writes this file from marine_perception.messages.Correction.
+# `make messages` writes this file from marine_perception.messages.partners.Correction.
 
 # Of the odometry that it applies to.
 int64 epoch

@@ -1,5 +1,5 @@
 # The clusters of the fused view.
-# `make messages` writes this file from marine_perception.messages.Detections.
+# `make messages` writes this file from marine_perception.messages.views.Detections.
 
 std_msgs/Header header  # The scan's stamp, and the vessel's level frame.
 # The vessel itself, then the partners whose points it holds.

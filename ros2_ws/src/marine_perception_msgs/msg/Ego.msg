@@ -1,5 +1,5 @@
 # The vessel's own state at a scan, from its own sensors alone.
-# `make messages` writes this file from marine_perception.messages.Ego.
+# `make messages` writes this file from marine_perception.messages.scans.Ego.
 
 std_msgs/Header header  # The scan's stamp, and the vessel's level frame.
 # The same instant on the vessel's clock; `stamp_ns` unless the LiDAR keeps its own.

@@ -1,4 +1,4 @@
-# `make messages` writes this file from marine_perception.messages.LinkStatus.
+# `make messages` writes this file from marine_perception.messages.link.LinkStatus.
 
 std_msgs/Header header  # The scan's stamp, and the vessel's level frame.
 # Payload sent since the link started.

@@ -1,5 +1,5 @@
 # One thing to keep clear of, in the level frame.
-# `make messages` writes this file from marine_perception.messages.Obstacle.
+# `make messages` writes this file from marine_perception.messages.results.Obstacle.
 
 int64 id
 # The class: unknown, usv or shore.

@@ -1,5 +1,5 @@
 # A vessel's answer to one scan, and one line of `results.jsonl`.
-# `make messages` writes this file from marine_perception.messages.Obstacles.
+# `make messages` writes this file from marine_perception.messages.results.Obstacles.
 
 std_msgs/Header header  # The scan's stamp, and the vessel's level frame.
 int64 time_ns

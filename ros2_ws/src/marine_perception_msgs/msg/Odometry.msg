@@ -1,5 +1,5 @@
 # Motion from a vessel's own IMU and GNSS. Its errors change slowly, so others can estimate them.
-# `make messages` writes this file from marine_perception.messages.Odometry.
+# `make messages` writes this file from marine_perception.messages.scans.Odometry.
 
 # Changes when the values below lose their continuity.
 int64 epoch

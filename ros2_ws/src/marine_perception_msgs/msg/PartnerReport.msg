@@ -1,5 +1,5 @@
 # The content of one packet from a partner: either marks and sightings, or points. All in its level frame.
-# `make messages` writes this file from marine_perception.messages.PartnerReport.
+# `make messages` writes this file from marine_perception.messages.link.PartnerReport.
 
 string vessel
 # When it scanned, on the receiver's clock.

@@ -1,5 +1,5 @@
 # Where a partner is, in the level frame.
-# `make messages` writes this file from marine_perception.messages.Placement.
+# `make messages` writes this file from marine_perception.messages.partners.Placement.
 
 string vessel
 float64 x

@@ -1,5 +1,5 @@
 # Where `base_link` is and how it lies.
-# `make messages` writes this file from marine_perception.messages.Pose.
+# `make messages` writes this file from marine_perception.messages.scans.Pose.
 
 float64 latitude
 float64 longitude

@@ -1,5 +1,5 @@
 # The clusters of one vessel's scan.
-# `make messages` writes this file from marine_perception.messages.Segments.
+# `make messages` writes this file from marine_perception.messages.scans.Segments.
 
 std_msgs/Header header  # The scan's stamp, and the vessel's level frame.
 # The cluster of each point of `level_points`; -1 for none.

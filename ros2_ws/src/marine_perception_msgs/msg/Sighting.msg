@@ -1,5 +1,5 @@
 # A partner, found in the vessel's own scan.
-# `make messages` writes this file from marine_perception.messages.Sighting.
+# `make messages` writes this file from marine_perception.messages.partners.Sighting.
 
 string vessel
 float64 x

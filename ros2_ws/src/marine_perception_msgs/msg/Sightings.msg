@@ -1,4 +1,4 @@
-# `make messages` writes this file from marine_perception.messages.Sightings.
+# `make messages` writes this file from marine_perception.messages.partners.Sightings.
 
 std_msgs/Header header  # The scan's stamp, and the vessel's level frame.
 Sighting[] partners

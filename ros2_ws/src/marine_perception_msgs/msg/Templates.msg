@@ -1,5 +1,5 @@
 # Views of one hull, each as seen by a LiDAR at the origin of a level frame.
-# `make messages` writes this file from marine_perception.messages.Templates.
+# `make messages` writes this file from marine_perception.messages.partners.Templates.
 
 string vessel
 float32[] xyz  # N x 3, row by row.

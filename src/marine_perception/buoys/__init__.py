@@ -1,0 +1,1 @@
+"""The buoy segmenter on the vessel."""

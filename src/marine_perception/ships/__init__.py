@@ -1,0 +1,1 @@
+"""The Ship Detector on the vessel."""

@@ -1,0 +1,1 @@
+"""Training of the Ship Detector and its peers."""
