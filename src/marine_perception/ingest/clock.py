@@ -13,7 +13,8 @@ _DRIFT_NS = 20_000
 class ScanClock:
     """No scan arrives before its last point was measured, so the least delay seen is the best guess of the offset."""
 
-    def __init__(self) -> None:
+    def __init__(self, delay_s: float = 0.0) -> None:
+        self._delay_ns = round(delay_s * 1e9)
         self.offset_ns = self._stamp_ns = 0
         self._started = False
         self._period_ns = _LONGEST_SWEEP_NS
@@ -37,7 +38,7 @@ class ScanClock:
             steady = self.offset_ns != 0 and _near(delay_ns, self.offset_ns)
             self.offset_ns = min(delay_ns, self.offset_ns + _DRIFT_NS) if steady else delay_ns
         self._started = True
-        return scan.stamp_ns + self.offset_ns
+        return scan.stamp_ns + self.offset_ns - self._delay_ns
 
     def _sweep_ns(self, scan: Scan, period_ns: int) -> int:
         """A sweep stamped at its start lasts until the next, though over open water its last return comes sooner."""

@@ -1,5 +1,6 @@
 """The vessel's sensors: their topics, mountings and conventions."""
 
+import ipaddress
 from dataclasses import dataclass
 
 from marine_perception.errors import SettingsError
@@ -37,6 +38,23 @@ class Mounting:
 class Lidar:
     velodyne_model: str = setting("", "Model of a Velodyne that sends packets; empty tells it from the packets")
     max_range_m: float = setting(300.0, "Returns from further away are ignored", bounds=(1, 5000))
+    delay_s: float = setting(
+        0.0, "How much later than the IMU the LiDAR stamps one instant; `calibrate` measures it", bounds=(-0.5, 0.5)
+    )
+    udp_port: int = setting(
+        0, "Take a Velodyne's packets from this port, usually 2368, with no driver; 0 is off", bounds=(0, 65535)
+    )
+    udp_address: str = setting("", "This computer's IPv4 address on the Velodyne's cable; `udp_port` needs it")
+
+    def __post_init__(self) -> None:
+        try:
+            if self.udp_port:
+                ipaddress.IPv4Address(self.udp_address)
+        except ValueError:
+            raise SettingsError(
+                f"lidar.udp_address is {self.udp_address!r}; with lidar.udp_port it must be this computer's IPv4 "
+                "address on the Velodyne's cable, such as 192.168.1.100"
+            ) from None
 
 
 @dataclass(frozen=True)
