@@ -11,7 +11,7 @@ from marine_perception.inference import Model
 from marine_perception.training.export import export
 from marine_perception.training.schedule import Schedule
 from marine_perception.training.task import Graph
-from marine_perception.training.trainer import Trainer
+from marine_perception.training.trainer import Trainer, learning_rate
 
 SCHEDULE = Schedule(steps=60, learning_rate=0.03, checkpoint_every=30)
 
@@ -64,6 +64,34 @@ def test_a_resumed_run_equals_an_unbroken_one(trained, tmp_path):
     task = Summing()
     resumed = Trainer(task, SCHEDULE, tmp_path).run()
     assert task.batches == 30
+    torch.testing.assert_close(resumed.state_dict(), trained[1].state_dict(), atol=0, rtol=0)
+
+
+def test_loaders_give_the_same_weights(trained, tmp_path):
+    task = Summing()
+    loaded = Trainer(task, SCHEDULE, tmp_path).run(loaders=2)
+    assert task.batches == 1
+    torch.testing.assert_close(loaded.state_dict(), trained[1].state_dict(), atol=0, rtol=0)
+
+
+def test_minutes_replace_steps(tmp_path, monkeypatch):
+    task, schedule = Summing(), Schedule(steps=1, minutes=0.5, checkpoint_every=20)
+    monkeypatch.setattr("marine_perception.training.trainer.time.monotonic", lambda: 100.0 + task.batches)
+    trainer = Trainer(task, schedule, tmp_path)
+    trainer.run()
+    assert [(record["step"], record["wall_s"]) for record in trainer.history] == [(20, 19), (31, 30)]
+    Trainer(task, schedule, tmp_path).run()
+    assert task.batches == 31
+    assert [learning_rate(schedule, 0, wall_s) for wall_s in (0.3, 5, 19.5)] == pytest.approx([1.5e-3, 3e-3, 1.5e-3])
+
+
+def test_a_checkpoint_from_before_minutes_resumes(trained, tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        Trainer(Summing(stop_after=31), SCHEDULE, tmp_path).run()
+    state = torch.load(tmp_path / "checkpoint.pt")
+    del state["recipe"]["minutes"], state["history"][0]["wall_s"]
+    torch.save(state, tmp_path / "checkpoint.pt")
+    resumed = Trainer(Summing(), SCHEDULE, tmp_path).run()
     torch.testing.assert_close(resumed.state_dict(), trained[1].state_dict(), atol=0, rtol=0)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from marine_perception.errors import InputError, SetupError
-from marine_perception.training.catalogue import TASKS, Schedule
+from marine_perception.training.catalogue import TASKS, Entry, Schedule
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -20,6 +20,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         task.add_argument("--cache", type=Path, metavar="DIR", help="Where simulated data is kept (default: OUT/data)")
         task.add_argument("--start-from", type=Path, metavar="FILE", help="Fine-tune the weights of this checkpoint")
         task.add_argument("--device", choices=("cpu", "cuda"), default="cpu", help="Where to train (default: cpu)")
+        loaders = "Processes that make batches ahead of time (default: 0, the one that trains)"
+        task.add_argument("--loaders", type=_bounded(int, 0, 256), default=0, metavar="N", help=loaders)
         for defaults in (entry.options(), entry.schedule):
             _add_flags(task, defaults)
     summary = "Print an MGNN-DANet model's precision on simulated hulls that no training has seen"
@@ -43,16 +45,28 @@ def _train(args: argparse.Namespace) -> None:
     missing = [name for name in ("torch", "onnx", "onnxscript", "matplotlib") if find_spec(name) is None]
     if missing:
         raise SetupError(f"training needs {', '.join(missing)}: pip install 'marine-perception[train]'")
+    from marine_perception.training import ranks
+
+    with ranks.joined(args.device):
+        _train_and_export(args, entry, path)
+
+
+def _train_and_export(args: argparse.Namespace, entry: Entry, path: Path) -> None:
+    from marine_perception.training import ranks
     from marine_perception.training.export import export
     from marine_perception.training.trainer import Trainer
 
     module, name = entry.task.split(":")
     options, schedule = _from_flags(entry.options, args), _from_flags(Schedule, args)
-    task = getattr(importlib.import_module(module), name)(options, args.cache or args.out / "data")
+    with ranks.in_turn():
+        task = getattr(importlib.import_module(module), name)(options, args.cache or args.out / "data")
     trainer = Trainer(task, schedule, args.out, {"task": args.task, **asdict(options)}, args.device)
     if args.start_from:
         trainer.start_from(args.start_from)
-    difference = export(task.graph(trainer.run()), args.task, path)
+    model = trainer.run(args.loaders)
+    if ranks.rank() > 0:
+        return
+    difference = export(task.graph(model), args.task, path)
     for figure, value in trainer.history[-1].items():
         print(f"{figure.replace('_', ' '):<24}{round(value, 4)}")
     print(f"Wrote {path}, which agrees with torch to {difference:.1e}. The curves are in {args.out / 'curves.png'}")
@@ -70,13 +84,13 @@ def _score_partner(args: argparse.Namespace) -> None:
 def _add_flags(parser: argparse.ArgumentParser, defaults: Any) -> None:
     for field in fields(defaults):
         default = getattr(defaults, field.name)
-        parser.add_argument(
-            f"--{field.name.replace('_', '-')}",
-            type=_converter(field, type(default)),
-            default=default,
-            choices=field.metadata["choices"] or None,
-            help=f"{field.metadata['meaning']} (default: {default})".replace("%", "%%"),
-        )
+        flag, shown = f"--{field.name.replace('_', '-')}", "" if default == "" else f" (default: {default})"
+        meaning = f"{field.metadata['meaning']}{shown}".replace("%", "%%")
+        if isinstance(default, bool):
+            parser.add_argument(flag, action=argparse.BooleanOptionalAction, default=default, help=meaning)
+        else:
+            kind, choices = _converter(field, type(default)), field.metadata["choices"] or None
+            parser.add_argument(flag, type=kind, default=default, choices=choices, help=meaning)
 
 
 def _converter(field: Field, kind: type) -> Callable[[str], Any]:

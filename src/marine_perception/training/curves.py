@@ -11,7 +11,7 @@ _COLUMNS = 3
 
 def plot_curves(history: Sequence[Mapping[str, float]], path: Path) -> None:
     """One panel for each loss and validation figure, against the step."""
-    names = [name for name in history[-1] if name not in ("step", "cpu_s")]
+    names = [name for name in history[-1] if name not in ("step", "cpu_s", "wall_s")]
     rows = math.ceil(len(names) / _COLUMNS)
     figure = Figure(figsize=(3.6 * _COLUMNS, 2.6 * rows), layout="constrained")
     for place, name in enumerate(names, 1):
