@@ -15,13 +15,15 @@ from marine_perception.resources import resource
 FORMAT_VERSION = 1
 METADATA_KEY = "marine_perception"
 """Its value is a JSON object with `format_version`, `task` and `preprocessing`."""
+PROVIDERS = {"tensorrt": "TensorrtExecutionProvider", "cuda": "CUDAExecutionProvider", "cpu": "CPUExecutionProvider"}
+"""Each falls back on those after it."""
 
 
 class Model:
     """A network on one thread that sleeps between scans, with the `preprocessing` settings that it was trained on."""
 
-    def __init__(self, path: str | Path, task: str) -> None:
-        self._session = _open_session(Path(path))
+    def __init__(self, path: str | Path, task: str, provider: str = "cpu") -> None:
+        self._session = _open_session(Path(path), provider)
         try:
             metadata = json.loads(self._session.get_modelmeta().custom_metadata_map[METADATA_KEY])
             version, found = metadata["format_version"], metadata["task"]
@@ -32,6 +34,11 @@ class Model:
             raise InputError(f"{path} has model format {version}; this release reads format {FORMAT_VERSION}")
         if found != task:
             raise InputError(f"{path} is a model for the task '{found}', not '{task}'")
+
+    @property
+    def provider(self) -> str:
+        """Which of `PROVIDERS` really runs it. ONNX Runtime falls back when it starts, and when a run fails."""
+        return next(name for name, long in PROVIDERS.items() if long in self._session.get_providers())
 
     def run(self, inputs: Mapping[str, Array]) -> list[Array]:
         """All outputs, in the order of export."""
@@ -51,7 +58,7 @@ class RowModel:
         return self._model.run({"features": features})[0] if len(features) else np.zeros(0, np.float32)
 
 
-def _open_session(path: Path) -> Any:
+def _open_session(path: Path, provider: str) -> Any:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # onnxruntime would otherwise report to its makers.
     import onnxruntime
 
@@ -61,7 +68,9 @@ def _open_session(path: Path) -> Any:
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.add_session_config_entry("session.inter_op.allow_spinning", "0")
+    wanted = list(PROVIDERS.values())[list(PROVIDERS).index(provider) :]
+    providers = [name for name in wanted if name in onnxruntime.get_available_providers()]
     try:
-        return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(str(path), options, providers=providers)
     except Exception as error:  # onnxruntime's errors share no narrower base class
         raise InputError(f"{path} is not a usable ONNX model: {error}") from error

@@ -57,6 +57,8 @@ class Stage:
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
     side_inputs: tuple[str, ...] = ()
+    optional_inputs: tuple[str, ...] = ()
+    """Of the same scan, and passed after the inputs. In a live graph, one whose stage stays silent is None."""
 
 
 def _by_method(default: Builder, paper: Builder) -> Builder:
