@@ -59,7 +59,7 @@ class Match:
     def judge(self, question: Question) -> tuple[Array, Array, int]:
         """The scores of the detections that count, whether each is right, and the number of ships that count.
 
-        A wrong detection is left out if it lies outside the range, or mostly on a ship that is too hard or out of range.
+        A wrong detection is left out if it is out of range, or lies mostly on a ship that is too hard or out of range.
         """
         near_m, far_m = question.range_m
         in_range, true_in_range = ((near_m <= each) & (each < far_m) for each in self._ranges_m)
