@@ -13,7 +13,7 @@ class Obstacle:
 
     id: int
     kind: str
-    """The class: unknown, usv or shore."""
+    """The class: unknown, usv, shore, a kind of buoy or a kind of ship."""
     score: float
     x: float
     y: float
@@ -48,3 +48,5 @@ class Obstacles:
     pose: Pose | None
     partners: tuple[Sighting, ...]
     obstacles: tuple[Obstacle, ...]
+    unseen_sectors: tuple[int, ...] = ()
+    """As in `Ego`. No obstacle there does not mean clear water."""

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from marine_perception.arrays import Boxes, Labels, Marks, Points, Values, Vector2, Vector3
 
+REJECTIONS = ("water", "hull", "fitting", "range", "weather")
+
 
 @dataclass(frozen=True)
 class Pose:
@@ -75,6 +77,12 @@ class Ego:
     """Roll, pitch and yaw as the IMU itself gives them."""
     odometry: Odometry | None
     """Absent without an attitude."""
+    unseen_sectors: tuple[int, ...] = ()
+    """Where the LiDAR cannot see. Sector k of 72 is 5 degrees wide, centred 5k degrees anticlockwise from the bow."""
+    rejected: Marks | None = None
+    """An even sample of the returns that ingest left out: x, y, z and why, as an index into REJECTIONS."""
+    visibility_m: float | None = None
+    """How far the LiDAR still sees, when fog returns show that it is limited."""
 
 
 @dataclass(frozen=True, eq=False)

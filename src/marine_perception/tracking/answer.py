@@ -61,6 +61,7 @@ class Answers:
             alignment.pose,
             sightings.partners,
             tuple(obstacles),
+            ego.unseen_sectors,
         )
 
     def _name_partner(

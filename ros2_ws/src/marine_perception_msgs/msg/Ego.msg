@@ -25,3 +25,11 @@ bool has_imu_rpy
 # Absent without an attitude.
 Odometry odometry
 bool has_odometry
+# Where the LiDAR cannot see. Sector k of 72 is 5 degrees wide, centred 5k degrees anticlockwise from the bow.
+int64[] unseen_sectors
+# An even sample of the returns that ingest left out: x, y, z and why, as an index into REJECTIONS.
+float32[] rejected  # N x 4, row by row.
+bool has_rejected
+# How far the LiDAR still sees, when fog returns show that it is limited.
+float64 visibility_m
+bool has_visibility_m

@@ -2,7 +2,7 @@
 # `make messages` writes this file from marine_perception.messages.results.Obstacle.
 
 int64 id
-# The class: unknown, usv or shore.
+# The class: unknown, usv, shore, a kind of buoy or a kind of ship.
 string kind
 float64 score
 float64 x

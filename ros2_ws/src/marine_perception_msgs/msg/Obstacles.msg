@@ -13,3 +13,5 @@ Pose pose
 bool has_pose
 Sighting[] partners
 Obstacle[] obstacles
+# As in `Ego`. No obstacle there does not mean clear water.
+int64[] unseen_sectors
