@@ -40,10 +40,14 @@ class Motion:
         return integrate(self.time_s, self.rate, self.rate, 0.0, time_s)[0]
 
 
+def world_from_imu_world(settings: Navigation) -> Array:
+    axes = _ENU_FROM_NED if settings.imu_world == "ned" else np.eye(3)
+    return rotation(0, 0, -math.radians(settings.declination_deg)) @ axes
+
+
 class ImuHistory:
     def __init__(self, settings: Navigation) -> None:
-        axes = _ENU_FROM_NED if settings.imu_world == "ned" else np.eye(3)
-        self._world_from_imu_world = rotation(0, 0, -math.radians(settings.declination_deg)) @ axes
+        self._world_from_imu_world = world_from_imu_world(settings)
         self._stamps: list[int] = []
         self._samples: list[ImuSample] = []
 

@@ -13,7 +13,7 @@ from marine_perception.ingest.inertial import InertialFilter
 from marine_perception.ingest.mountings import IDENTITY, Mount, Mountings
 from marine_perception.messages import Odometry, Pose
 from marine_perception.readings import Fix, ImuSample
-from marine_perception.settings import Settings
+from marine_perception.settings import Navigation, Settings
 
 _SWEEP_NS = 200_000_000
 _MAX_STEP_NS = 2_000_000_000
@@ -52,7 +52,7 @@ class Navigator:
     def add(self, reading: ImuSample | Fix) -> None:
         if isinstance(reading, ImuSample):
             self.imu.add(reading)
-        elif fault := self._refusal(reading):
+        elif fault := refusal(reading, self._settings.navigation):
             self._fix_fault = fault
         else:
             self._fixes.append(reading)
@@ -96,12 +96,6 @@ class Navigator:
         elif last_fix_ns is not None and self.newest_ns is not None:
             self.newest_ns += min(max(reading.stamp_ns - last_fix_ns, 0), _MAX_STEP_NS)
 
-    def _refusal(self, fix: Fix) -> str:
-        if fix.status == -2 and not self._settings.navigation.accept_unknown_fix:
-            return "the GNSS status is UNKNOWN: if its fixes are good, set navigation.accept_unknown_fix"
-        plausible = abs(fix.latitude) < 89.9 and abs(fix.longitude) <= 360 and (fix.latitude, fix.longitude) != (0, 0)
-        return "" if plausible and fix.status != -1 else "the GNSS has no fix"
-
     def _take_fixes(self, inertial: InertialFilter, motion: Motion, imu: Mount) -> None:
         while self._fixes and not 0 < self._fixes[0].stamp_ns - self._filter_ns - _SWEEP_NS // 4 < _MAX_STEP_NS:
             fix = self._fixes.popleft()
@@ -109,7 +103,7 @@ class Navigator:
                 self._fix, self._plane = fix, self._plane or LocalPlane(fix.latitude, fix.longitude)
                 lever_m = (self._mountings.antenna(fix.frame_id) or IDENTITY).translation_m - imu.translation_m
                 xy = self._plane.follow(fix.latitude, fix.longitude)
-                inertial.see_fix(xy, _sigma_m(fix), (fix.stamp_ns - self._filter_ns) / 1e9, lever_m, motion)
+                inertial.see_fix(xy, fix_sigma_m(fix), (fix.stamp_ns - self._filter_ns) / 1e9, lever_m, motion)
         if inertial.located and self._fix and self._filter_ns - self._fix.stamp_ns > _FIX_LIFETIME_NS:
             inertial.located, inertial.jump_m, self.epoch = False, np.zeros(2), self.epoch + 1
 
@@ -122,7 +116,7 @@ class Navigator:
             xy = inertial.position_m - (inertial.world_from_base @ imu.translation_m)[:2]
             pose = Pose(*self._plane.to_geodetic(xy + inertial.jump_m), yaw, roll, pitch)
             steady = self._plane.to_geodetic(xy)
-            sigma_m = math.sqrt(_sigma_m(self._fix) ** 2 + inertial.position_variance)
+            sigma_m = math.sqrt(fix_sigma_m(self._fix) ** 2 + inertial.position_variance)
             frame = self._fix.frame_id
             unmounted = f"GNSS frame {frame!r} has no mounting: give /tf_static or mounting.antenna_xyz_m"
             fault = "" if self._mountings.antenna(frame) else unmounted
@@ -145,5 +139,13 @@ class Navigator:
         )
 
 
-def _sigma_m(fix: Fix) -> float:
+def refusal(fix: Fix, settings: Navigation) -> str:
+    """Why the fix cannot be used; empty if it can."""
+    if fix.status == -2 and not settings.accept_unknown_fix:
+        return "the GNSS status is UNKNOWN: if its fixes are good, set navigation.accept_unknown_fix"
+    plausible = abs(fix.latitude) < 89.9 and abs(fix.longitude) <= 360 and (fix.latitude, fix.longitude) != (0, 0)
+    return "" if plausible and fix.status != -1 else "the GNSS has no fix"
+
+
+def fix_sigma_m(fix: Fix) -> float:
     return min(max(fix.sigma_m, 0.02), 100.0) if fix.sigma_m and fix.sigma_m > 0 else _USUAL_FIX_SIGMA_M

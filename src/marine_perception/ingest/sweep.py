@@ -25,6 +25,7 @@ class Sweep:
     """The sensor's position in the level frame."""
     intensity: Array | None
     ring: Array | None
+    mount: Mount
 
 
 def make_sweep(scan: Scan, mount: Mount, bearings: Bearings | None, hull: Hull, max_range_m: float) -> Sweep:
@@ -50,4 +51,5 @@ def make_sweep(scan: Scan, mount: Mount, bearings: Bearings | None, hull: Hull, 
         lidar_m,
         intensity,
         ring,
+        mount,
     )
