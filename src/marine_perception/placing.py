@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from marine_perception.arrays import Array
+from marine_perception.arrays import Array, Vector4
 from marine_perception.geometry import offset_m, perpendicular, planar_rotation, wrap
 from marine_perception.messages import Correction, Ego, Odometry, PartnerReport, Placement
+from marine_perception.settings import Settings
 
 MAX_PARTNERS = 16
 PARTNER_LIFETIME_NS = 5_000_000_000
@@ -16,6 +17,12 @@ PARTNER_LIFETIME_NS = 5_000_000_000
 CLUTTER_PER_M2 = 0.003
 """How thickly other things lie about, such as buoys and dinghies."""
 _MAX_MARKS = 40
+
+
+def hull_extent(settings: Settings) -> Vector4:
+    """x of the stern and the bow, and y of the starboard and the port side. All zero without an outline."""
+    corners = np.reshape(settings.mounting.hull_outline_m or (0.0, 0.0), (-1, 2)).astype(float)
+    return np.column_stack([corners.min(axis=0), corners.max(axis=0)]).ravel()
 
 
 def usable_marks(marks: Array) -> Array:
