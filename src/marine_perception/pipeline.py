@@ -68,7 +68,13 @@ def _by_method(default: Builder, paper: Builder) -> Builder:
 INGEST = Stage("ingest", Ingest, (), ("ego", "level_points"))
 """In place of `process`, `push(reading)` and at the end `flush()` return a list of outputs, one for each scan due."""
 
-LINK = Stage("link", Link, ("ego", "segments", "sightings", "alignment", "corrected_points"), ("outbox", "link_status"))
+LINK = Stage(
+    "link",
+    Link,
+    ("ego", "segments", "sightings", "alignment", "corrected_points"),
+    ("outbox", "link_status"),
+    side_inputs=("obstacles",),
+)
 """The packets of `outbox` go to every partner, whose `receive(packet)` returns a `partner_reports` message or None."""
 
 STAGES = (
