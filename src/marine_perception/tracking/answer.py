@@ -12,6 +12,7 @@ from marine_perception.tracking.track import MIN_SPEED
 _MISSED_NS = 60_000_000_000
 """For this long a lost partner is named among the reasons."""
 _GATE = 14.0
+_NO_PARTNER = "shore", "usv"
 _UNSTATED_M = 10.0
 """How much longer than it says a partner may be: one with no outline gives the least size."""
 _RADIOED_COVARIANCE = 0.1**2 * np.eye(2)
@@ -35,6 +36,12 @@ class Answers:
     def notice(self, status: LinkStatus) -> None:
         self._sent_bytes = status.sent_bytes
 
+    def with_partners(self, sightings: Sightings, alignment: Alignment, obstacles: list[Obstacle]) -> list[Obstacle]:
+        seen, obstacles = {sighting.vessel: sighting for sighting in sightings.partners}, list(obstacles)
+        for partner in alignment.partners:
+            self._name_partner(partner, seen.get(partner.vessel), alignment.velocity, obstacles)
+        return obstacles
+
     def answer(
         self,
         ego: Ego,
@@ -43,10 +50,7 @@ class Answers:
         obstacles: list[Obstacle],
         faults: tuple[str, ...] = (),
     ) -> Obstacles:
-        seen = {sighting.vessel: sighting for sighting in sightings.partners}
-        for partner in alignment.partners:
-            self._name_partner(partner, seen.get(partner.vessel), alignment.velocity, obstacles)
-            self._placed_ns[partner.vessel] = ego.time_ns
+        self._placed_ns |= {partner.vessel: ego.time_ns for partner in alignment.partners}
         lost = (name for name, time_ns in self._placed_ns.items() if 0 < ego.time_ns - time_ns < _MISSED_NS)
         faults += tuple(f"nothing is heard from {name}: it is an obstacle only if seen" for name in lost if ego.pose)
         link_bytes, self._reported_bytes = max(self._sent_bytes - self._reported_bytes, 0), self._sent_bytes
@@ -74,7 +78,7 @@ class Answers:
         gaps = {
             i: math.hypot(o.x - x, o.y - y)
             for i, o in enumerate(obstacles)
-            if o.kind == "unknown" and o.length < size_m + _UNSTATED_M
+            if o.kind not in _NO_PARTNER and o.length < size_m + _UNSTATED_M
         }
         nearest = min(gaps, key=gaps.__getitem__, default=None)
         if nearest is not None and gaps[nearest] < partner.hull_radius_m + obstacles[nearest].length / 4:
@@ -96,7 +100,7 @@ def _keeping_pace(partner: Placement, obstacles: list[Obstacle]) -> Obstacle | N
     weights, speed = np.linalg.inv(partner.covariance[:2, :2] + np.eye(2)), math.hypot(*partner.velocity)
     best, least = None, _GATE
     for each in obstacles:
-        if each.kind == "unknown" and each.moving and each.velocity is not None:
+        if each.kind not in _NO_PARTNER and each.moving and each.velocity is not None:
             offset = np.array([each.x - partner.x, each.y - partner.y])
             misfit = offset @ weights @ offset + (math.dist(each.velocity, partner.velocity) / (0.2 + 0.1 * speed)) ** 2
             best, least = (each, misfit) if misfit < least else (best, least)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import compress
+from typing import Any
 
 import numpy as np
 
@@ -29,30 +30,31 @@ def describe(
         edge = edges[t] = outline((tracks["cells"][t, : tracks["cell_count"][t], :2] - alignment.travel[:2]) @ turn)
         boxes[t, :2], boxes[t, (3, 4, 6)] = edge[np.hypot(edge[:, 0], edge[:, 1]).argmin()], 0.0
     boxes[:, 3:6], boxes[:, 6] = boxes[:, 3:6].clip(_MIN_SIZE_M), (boxes[:, 6] + math.pi / 2) % math.pi - math.pi / 2
-    seen = tracks["seen_by_s"][rows, : len(vessels)] > tracks["seen_s"][rows, None] - _SEEN_BY_S
     velocities, covariances = tracks["velocity"][rows] @ turn, turn.T @ tracks["covariance"][rows] @ turn
-    columns = (
-        rows,
-        tracks["number"][rows],
-        scores[rows],
-        boxes[rows],
-        seen,
-        tracks["moving"][rows],
-        velocities - alignment.velocity,
-    )
-    obstacles = []
-    for n, (t, number, score, box, seen_by, moving, closing) in enumerate(
-        zip(*(c.tolist() for c in columns), strict=True)
-    ):
+    columns = rows, tracks["number"][rows], scores[rows], boxes[rows], witnesses(tracks, len(vessels))[rows]
+    obstacles, moving = [], tracks["moving"].tolist()
+    for n, (t, number, score, box, seen_by) in enumerate(zip(*(c.tolist() for c in columns), strict=True)):
         x, y, z, length, width, height, yaw = box
         kind, names = "shore" if t in edges else "unknown", tuple(compress(vessels, seen_by))
         shape = number, kind, score, x, y, z, yaw, length, width, height, names
-        if alignment.pose is None:
-            obstacles.append(Obstacle(*shape, outline=edges.get(t)))
-        else:
-            cpa_m, tcpa_s = closest_approach(x, y, *closing)
-            obstacles.append(Obstacle(*shape, velocities[n], covariances[n], moving, cpa_m, tcpa_s, edges.get(t)))
+        motion = motion_fields(x, y, velocities[n], covariances[n], moving[t], alignment)
+        obstacles.append(Obstacle(*shape, **motion, outline=edges.get(t)))
     return obstacles
+
+
+def witnesses(tracks: Array, vessels: int) -> Array:
+    """For each track and vessel, whether that vessel has lately seen it."""
+    return tracks["seen_by_s"][:, :vessels] > tracks["seen_s"][:, None] - _SEEN_BY_S
+
+
+def motion_fields(
+    x: float, y: float, velocity: Array, covariance: Array, moving: bool, alignment: Alignment
+) -> dict[str, Any]:
+    """Those of an `Obstacle`. Without navigation data there are none."""
+    if alignment.pose is None:
+        return {}
+    cpa_m, tcpa_s = closest_approach(x, y, *(velocity - alignment.velocity).tolist())
+    return {"velocity": velocity, "velocity_covariance": covariance, "moving": moving, "cpa_m": cpa_m, "tcpa_s": tcpa_s}
 
 
 def _join_far_mates(tracks: Array, boxes: Array, velocities: Array) -> Array:

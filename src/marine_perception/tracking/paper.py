@@ -27,7 +27,7 @@ class PaperTracker:
         self._answers.notice(status)
 
     def process(
-        self, ego: Ego, sightings: Sightings, alignment: Alignment, cloud: FusedCloud, clusters: Detections
+        self, ego: Ego, sightings: Sightings, alignment: Alignment, cloud: FusedCloud, clusters: Detections, *_: object
     ) -> tuple[Obstacles]:
         boxes, obstacles = fit_boxes(cloud.xyz, clusters.labels), []
         order, starts = by_label(clusters.labels, len(boxes))
@@ -38,4 +38,5 @@ class PaperTracker:
             obstacles.append(
                 Obstacle(next(self._numbers), "unknown", score, x, y, z, yaw, length, width, height, seen_by)
             )
+        obstacles = self._answers.with_partners(sightings, alignment, obstacles)
         return (self._answers.answer(ego, sightings, alignment, obstacles),)

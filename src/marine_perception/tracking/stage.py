@@ -5,7 +5,7 @@ import numpy as np
 from marine_perception.arrays import Array
 from marine_perception.geometry import planar_rotation
 from marine_perception.inference import RowModel
-from marine_perception.messages import Alignment, Detections, Ego, FusedCloud, LinkStatus, Obstacles, Sightings
+from marine_perception.messages import Alignment, Detections, Ego, FusedCloud, LinkStatus, Obstacles, Ships, Sightings
 from marine_perception.placing import MAX_PARTNERS
 from marine_perception.settings import Settings
 from marine_perception.tracking.answer import Answers
@@ -14,6 +14,8 @@ from marine_perception.tracking.features import NAMES, track_features
 from marine_perception.tracking.first_sight import first_sight
 from marine_perception.tracking.nearness import carried_boxes
 from marine_perception.tracking.returns import Returns
+from marine_perception.tracking.ship_class import with_ships
+from marine_perception.tracking.ships import ShipTracks
 from marine_perception.tracking.tracks import MAX_TRACKS, Tracks
 from marine_perception.tracking.vanishing import SECTORS, note_view, vanished
 
@@ -34,6 +36,7 @@ class Tracker:
         perception = settings.perception
         self._judge = RowModel("tracks", NAMES, perception.track_model) if perception.judge_tracks else None
         self._answers = Answers(vessel)
+        self._ships = ShipTracks()
         self._vessels = [vessel]
         self._last: Ego | None = None
         self._time_s = 0.0
@@ -43,7 +46,13 @@ class Tracker:
         self._answers.notice(status)
 
     def process(
-        self, ego: Ego, sightings: Sightings, alignment: Alignment, cloud: FusedCloud, clusters: Detections
+        self,
+        ego: Ego,
+        sightings: Sightings,
+        alignment: Alignment,
+        cloud: FusedCloud,
+        clusters: Detections,
+        ships: Ships | None = None,
     ) -> tuple[Obstacles]:
         self._advance(ego)
         returns = self._on_the_ground(ego, alignment, cloud, clusters)
@@ -57,6 +66,9 @@ class Tracker:
             tracks.forget(vanished(tracks.rows, boxes, cloud.xyz, self._in_view, ego.lidar_height_m, self._time_s))
         scores = self._choose(tracks)
         obstacles = describe(tracks.rows, boxes, scores, self._vessels, alignment)
+        self._ships.update(ships, returns, alignment.travel)
+        obstacles = with_ships(obstacles, self._ships.ships, self._vessels, alignment, self.tracks.new_number)
+        obstacles = self._answers.with_partners(sightings, alignment, obstacles)
         faults = (f"more than {MAX_TRACKS} things in view: the farthest are left out",) if tracks.overflowed else ()
         return (self._answers.answer(ego, sightings, alignment, obstacles, faults),)
 
@@ -66,7 +78,7 @@ class Tracker:
         step_s = (ego.time_ns - last.time_ns) / 1e9 if last else 0.0
         broken = last and last.odometry and ego.odometry and last.odometry.epoch != ego.odometry.epoch
         if broken or abs(step_s) > _MAX_GAP_S:
-            self.tracks = self.tracks.successor()
+            self.tracks, self._ships = self.tracks.successor(), ShipTracks()
         self._time_s += min(max(step_s, 1e-3), _MAX_GAP_S)
 
     def _on_the_ground(self, ego: Ego, alignment: Alignment, cloud: FusedCloud, clusters: Detections) -> Returns:

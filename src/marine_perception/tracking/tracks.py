@@ -24,6 +24,8 @@ class Tracks:
         self.overflowed = False
         self._table = TrackTable()
         self.next_number = 1
+        self.owners = np.zeros(0, np.int64)
+        """For each point of the last scan, the number of its track; 0 for none."""
 
     @property
     def rows(self) -> Array:
@@ -34,6 +36,10 @@ class Tracks:
         empty = Tracks()
         empty.next_number = self.next_number
         return empty
+
+    def new_number(self) -> int:
+        self.next_number += 1
+        return self.next_number - 1
 
     def lifetimes_s(self) -> Array:
         """How long summed evidence vouches for each track without a return. Rings can miss a buoy for seconds."""
@@ -52,7 +58,8 @@ class Tracks:
         returns = sort_by_quays(self.rows, returns)
         owners, spans = assign(self.rows, returns.xyz, returns.labels, returns.moored, time_s, observer)
         self._start_tracks(owners, returns)
-        _feed(self.rows, owners, returns.xyz, returns.log_odds, returns.age_s, returns.source, time_s, observer)
+        self.owners = np.append(self.rows["number"], 0)[owners]
+        feed(self.rows, owners, returns)
         self._table.remove(merge_duplicates(self.rows, spans, time_s, observer))
         mark_shore(self.rows)
 
@@ -83,6 +90,13 @@ class Tracks:
         owners[np.isin(owners, lost)] = -1
         self.forget(lost)
         return new[kept[len(self.rows) :]]
+
+
+def feed(tracks: Array, owners: Array, returns: Returns) -> None:
+    """Gives each point to the row that `owners` names."""
+    _feed(
+        tracks, owners, returns.xyz, returns.log_odds, returns.age_s, returns.source, returns.time_s, returns.observer
+    )
 
 
 @njit(cache=True)
