@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import math
 import shlex
 from functools import partial
 from pathlib import Path
@@ -10,6 +11,7 @@ from tqdm import tqdm
 
 from marine_perception.simulation.lidar import LIDARS
 from marine_perception.simulation.scenario import CHOICES, FAULTS, Scenario, varied_scenario
+from marine_perception.weather import Weather
 
 _LAYOUTS = {
     "tidy": "one bag with a namespace for each vessel",
@@ -23,6 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="the same seed gives the same outing")
     parser.add_argument("--layout", choices=_LAYOUTS, default="tidy", help=_described(_LAYOUTS))
     parser.add_argument("--varied", action="store_true", help="draw from the seed each condition that is not given")
+    add_weather(parser)
     add = parser.add_argument_group("conditions", argument_default=argparse.SUPPRESS).add_argument
     usual = Scenario()
     add("--duration", dest="duration_s", type=float, metavar="SECONDS", help=f"default: {usual.duration_s:g}")
@@ -42,6 +45,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--fault", choices=FAULTS, metavar="NAME", help=_described(FAULTS))
 
 
+def add_weather(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--fog", type=float, default=math.inf, metavar="METRES", help="fog of this visibility")
+    parser.add_argument("--rain", type=float, default=0.0, metavar="MM_H", help="rain at this rate, in mm/h")
+
+
 def execute(args: argparse.Namespace) -> None:
     from marine_perception.simulation.bags import TRUTH, check_free, save
     from marine_perception.simulation.outing import simulate
@@ -59,6 +67,7 @@ def execute(args: argparse.Namespace) -> None:
 
 def _scenario(args: argparse.Namespace) -> Scenario:
     given = {field.name: getattr(args, field.name) for field in dataclasses.fields(Scenario) if field.name in args}
+    given["weather"] = Weather(args.fog, args.rain)
     if args.layout == "separate" and not args.varied:
         given.setdefault("lidars", ("VLP-16", "OS1-32"))
     given |= {name: tuple(given[name]) for name in ("vessels", "lidars") if name in given}

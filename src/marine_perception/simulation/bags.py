@@ -6,12 +6,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from rosbags.interfaces import Qos, QosDurability, QosHistory, QosLiveliness, QosReliability, QosTime
-from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
-
 from marine_perception.errors import InputError
 from marine_perception.evaluation.metrics import common_time_ns
 from marine_perception.io import cdr
+from marine_perception.io.bag_writer import Record, write_bag
 from marine_perception.readings import Fix, ImuSample, Reading, Scan, StaticTransform
 from marine_perception.simulation import drivers
 from marine_perception.simulation.outing import Outing, Progress
@@ -19,23 +17,9 @@ from marine_perception.simulation.rig import Rig
 from marine_perception.simulation.truth import Line
 
 TRUTH = "truth.jsonl"
-Record = tuple[str, str, int, bytes]
-"""Topic, type, time of arrival and message."""
 
 _LATE_START_NS = 700_000_000
 _UPTIME_NS = 812_000_000_000
-_NO_LIMIT = QosTime(0, 0)
-_LATCHED = Qos(
-    history=QosHistory.KEEP_LAST,
-    depth=1,
-    reliability=QosReliability.RELIABLE,
-    durability=QosDurability.TRANSIENT_LOCAL,
-    deadline=_NO_LIMIT,
-    lifespan=_NO_LIMIT,
-    liveliness=QosLiveliness.AUTOMATIC,
-    liveliness_lease_duration=_NO_LIMIT,
-    avoid_ros_namespace_conventions=False,
-)
 
 
 def check_free(folder: Path, vessels: Iterable[str], layout: str) -> None:
@@ -62,25 +46,11 @@ def save(outing: Outing, folder: Path, layout: str = "tidy", progress: Progress 
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder) as draft:
         for name, records in bags.items():
-            _write_bag(Path(draft, name), records)
+            write_bag(Path(draft, name), records)
         Path(draft, TRUTH).write_text("".join(json.dumps(line, separators=(",", ":")) + "\n" for line in truth))
         for name in (*bags, TRUTH):
             Path(draft, name).rename(folder / name)
     return [folder / name for name in bags]
-
-
-def _write_bag(path: Path, records: Iterable[Record]) -> None:
-    writer = Writer(path, version=9, storage_plugin=StoragePlugin.MCAP)
-    writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
-    connections = {}
-    with writer:
-        for topic, msgtype, arrival_ns, data in records:
-            if topic not in connections:
-                profiles = [_LATCHED] if msgtype == cdr.TRANSFORMS else []
-                connections[topic] = writer.add_connection(
-                    topic, msgtype, typestore=cdr.typestore(), offered_qos_profiles=profiles
-                )
-            writer.write(connections[topic], arrival_ns, data)
 
 
 def _fleet_records(outing: Outing, organised: bool, progress: Progress) -> Iterator[Record]:

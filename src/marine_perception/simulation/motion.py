@@ -13,6 +13,8 @@ from marine_perception.simulation.shapes import Shape
 
 RATE_HZ = 50
 _SETTLING_S = 4
+_TRIMMED_M = 20.0
+"""A longer hull trims by no more metres than one of this length."""
 
 
 def timeline(duration_s: float) -> Array:
@@ -97,7 +99,7 @@ def ride(rng: Generator, body: Body, sea: Sea, times: Array, surge: float) -> Cu
         mean, period_s = (bow + stern + port + starboard) / 4, max(0.6 * np.sqrt(shape.length), 0.6)
         roll = np.arctan2(port[:, 2] - starboard[:, 2], 0.8 * shape.width)
         pitch = np.arctan2(stern[:, 2] - bow[:, 2], 0.8 * shape.length)
-        heel, trim = rng.normal(0, 0.012, 2)
+        heel, trim = rng.normal(0, 0.012, 2) * (1.0, min(_TRIMMED_M / shape.length, 1.0))
         pose[:, :2] += surge * _respond(mean[:, :2], 2.0, 0.8)
         pose[:, 2] = _respond(mean[:, 2], 0.8 * period_s, 0.45)
         pose[:, 3] = heel + rng.uniform(0.6, 1.0) * _respond(roll, period_s * rng.uniform(1.0, 1.4), 0.3)

@@ -19,9 +19,10 @@ def imu_samples(world: World, vessel: int) -> list[tuple[int, ImuSample]]:
     scenario, rig, rng = world.scenario, world.rigs[vessel], world.scenario.rng(f"imu {vessel}")
     times = np.arange(rig.start_s, scenario.duration_s, 1 / scenario.imu_hz)
     rate, force, world_from_base = _true_inertial(world, vessel, times)
-    rate += _sensor_error(rng, times, bias=rng.uniform(5e-4, 5e-3), noise=rng.uniform(1e-3, 6e-3))
-    force += _sensor_error(rng, times, bias=rng.uniform(0.01, 0.08), noise=rng.uniform(0.02, 0.12))
+    rate += rig.imu_error * _sensor_error(rng, times, bias=rng.uniform(5e-4, 5e-3), noise=rng.uniform(1e-3, 6e-3))
+    force += rig.imu_error * _sensor_error(rng, times, bias=rng.uniform(0.01, 0.08), noise=rng.uniform(0.02, 0.12))
     error, sigma = _attitude_error(rng, times, scenario.fault == "bad_compass" and vessel == 1)
+    error, sigma = rig.imu_error * error, rig.imu_error * sigma
     attitude = Rotation.from_euler("xyz", world_from_base.as_euler("xyz") + error)
     quats = (attitude * Rotation.from_matrix(rig.base_from_imu)).as_quat()
     delay_ns, frame = 1000 * int(rng.integers(200, 3000)), rig.frame("imu")

@@ -35,6 +35,8 @@ class Rig:
     """Whether a scan's stamp is that of its first column, not of its last."""
     intensity_gain: float
     clock_offset_ns: int
+    imu_error: float = 1.0
+    """The errors of its IMU, as a share of a low-cost one's."""
 
     def transforms(self) -> list[StaticTransform]:
         mountings = {

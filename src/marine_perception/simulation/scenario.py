@@ -8,9 +8,11 @@ import numpy as np
 
 from marine_perception.errors import SettingsError
 from marine_perception.simulation.lidar import LIDARS
+from marine_perception.weather import Weather
 
 FIRST_SCORING_SEED = 1_000_000
 """Seeds below this are for training and tuning; the others are for scoring."""
+CLEAR = Weather()
 
 CHOICES: dict[str, tuple[Any, ...]] = {
     "sea_state": (0, 1, 2, 3),
@@ -60,6 +62,7 @@ class Scenario:
     objects: int = 20
     """Besides the fleet, the harbour and what a fault adds."""
     fault: str = ""
+    weather: Weather = CLEAR
 
     def __post_init__(self) -> None:
         for name, (low, high) in BOUNDS.items():

@@ -10,8 +10,10 @@ from marine_perception.geometry import rotation
 from marine_perception.readings import Scan
 from marine_perception.simulation.lidar import SWEEP_S
 from marine_perception.simulation.raycast import columns_towards
+from marine_perception.simulation.scenario import CLEAR
 from marine_perception.simulation.water import Source
 from marine_perception.simulation.world import World
+from marine_perception.weather import disturb
 
 _WARM_UP_S = 0.2
 _MIRROR_BRIGHTNESS = 0.3
@@ -42,6 +44,7 @@ class Scanner:
     def __init__(self, world: World, vessel: int) -> None:
         self._world, self._vessel, self._rig = world, vessel, world.rigs[vessel]
         self._rng, self._lidar = world.scenario.rng(f"lidar {vessel}"), self._rig.lidar
+        self._air_rng = world.scenario.rng(f"weather {vessel}")
         self._starts_s = np.arange(self._rig.start_s + _WARM_UP_S, world.scenario.duration_s - _WARM_UP_S, SWEEP_S)
         self.stamps_s = self._starts_s + (0.0 if self._rig.stamps_at_start else SWEEP_S)
         self._rings = len(self._lidar.elevations_deg)
@@ -134,11 +137,13 @@ class Scanner:
     def _report(self, number: int, rays: _Rays) -> tuple[int, Scan, Array]:
         ray = np.flatnonzero(rays.brightness)
         detected, range_m, intensity = self._lidar.measure(self._rng, rays.range_m[ray], rays.brightness[ray])
-        ray, intensity = ray[detected], np.minimum(intensity[detected] * self._rig.intensity_gain, 255).round()
+        ray, xyz = ray[detected], self._beams[ray[detected]] * range_m[detected, None]
+        ray, xyz, intensity = self._through_weather(rays, ray, xyz, intensity[detected])
+        intensity = np.minimum(intensity * self._rig.intensity_gain, 255).round()
         arrival_ns = self._world.time_ns(self._starts_s[number] + SWEEP_S + self._rng.uniform(0.002, 0.008))
         scan = Scan(
             stamp_ns=self._world.time_ns(self.stamps_s[number]) + self._rig.clock_offset_ns,
-            xyz=(np.rint(self._beams[ray] * range_m[detected, None] / _STEP_M) * _STEP_M).astype(np.float32),
+            xyz=(np.rint(xyz / _STEP_M) * _STEP_M).astype(np.float32),
             intensity=intensity.astype(np.float32) if self._world.scenario.intensity else None,
             time_s=(self._offsets_s[ray] - (0.0 if self._rig.stamps_at_start else SWEEP_S)).astype(np.float32),
             ring=(ray % self._rings).astype(np.uint16),
@@ -146,6 +151,16 @@ class Scanner:
             received_ns=arrival_ns + self._rig.clock_offset_ns,
         )
         return arrival_ns, scan, rays.source[ray]
+
+    def _through_weather(self, rays: _Rays, ray: Array, xyz: Array, intensity: Array) -> tuple[Array, Array, Array]:
+        """The rays that still return, with their points and intensities."""
+        if (weather := self._world.scenario.weather) == CLEAR:
+            return ray, xyz, intensity
+        xyz, dimmed, kept, foggy = disturb(
+            weather, xyz, intensity / 100, np.zeros(3), self._air_rng, self._lidar.range_m
+        )
+        rays.source[ray[foggy]] = Source.FOG
+        return ray[kept], xyz[kept], 100 * dimmed[kept]
 
 
 @njit(cache=True)

@@ -21,6 +21,7 @@ class Source(IntEnum):
     MIRROR = -4
     OWN_HULL = -5
     OVERHEAD = -6
+    FOG = -7
 
 
 _CELL_M, _CELLS = 0.25, 480

@@ -37,6 +37,8 @@ class Port:
     def __init__(self, rng: Generator, held_out: bool, room_m: float) -> None:
         self.rng, self.held_out = rng, held_out
         self.placed: list[Placed] = []
+        self.scattered: set[int] = set()
+        """The indices of those that lie at no berth."""
         self._footprints = np.array([[0.0, 0.0, room_m, room_m, 0.0]])
         self._fronts: list[_Front] = []
         self._swell = rng.uniform(0.2, 1.0)
@@ -44,6 +46,12 @@ class Port:
     def is_free(self, x: float, y: float, half_length: float, half_width: float, yaw: float) -> bool:
         ashore = any(y * math.cos(it.yaw) - x * math.sin(it.yaw) > it.distance_m for it in self._fronts)
         return not ashore and _apart((x, y, half_length, half_width, yaw), self._footprints)
+
+    def reserve(self, x: float, y: float, half_length: float, half_width: float, yaw: float) -> bool:
+        """Keeps a stretch of water clear, if it still is."""
+        if free := self.is_free(x, y, half_length, half_width, yaw):
+            self._footprints = np.vstack([self._footprints, (x, y, half_length, half_width, yaw)])
+        return free
 
     def put(self, model: Model, x: float, y: float, yaw: float, gap_m: float = 0.0) -> bool:
         half = model.shape.length / 2, model.shape.width / 2
@@ -65,6 +73,7 @@ class Port:
         for _ in range(_TRIES):
             root, bearing, yaw = self.rng.uniform((ranges_m[0] ** 0.5, 0, 0), (ranges_m[1] ** 0.5, math.tau, math.tau))
             if self.put(model, root**2 * math.cos(bearing), root**2 * math.sin(bearing), yaw, gap_m):
+                self.scattered.add(len(self.placed) - 1)
                 return
 
     def waterfront(self, front: _Front, length_m: float, piece: Callable[[], Model], ship: Callable[[], Model]) -> None:

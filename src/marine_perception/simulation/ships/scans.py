@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 from numpy.random import Generator
 
+from marine_perception.arrays import Array
 from marine_perception.errors import SettingsError
 from marine_perception.geometry import rotation
 from marine_perception.labelled import LabelledScan
@@ -57,7 +58,8 @@ def ship_scan(seed: int, view: str = "ship") -> LabelledScan:
     if seed < VALIDATION_SEEDS.start and rng.random() < _FUSED_SHARE:
         for _ in range(rng.integers(1, 5)):
             scan = _with_partner(scan, scene, port, how)
-    return _levelled(_in_range(scan, lidar), how, rng)
+    in_range = (scan.returns > 0) | (np.hypot(*scan.boxes[:, :2].T) < lidar.max_range_m)
+    return _levelled(with_boxes(scan, in_range), how, rng)
 
 
 def _look(scene: Scene, view: View, lidar: Lidar, xy: tuple[float, float], rng: Generator) -> LabelledScan:
@@ -92,9 +94,8 @@ def _thinned(lidar: Lidar, factor: int) -> Lidar:
     return replace(lidar, columns=lidar.columns // factor)
 
 
-def _in_range(scan: LabelledScan, lidar: Lidar) -> LabelledScan:
-    """Drops the boxes that are out of range and have no returns."""
-    keep = (scan.returns > 0) | (np.hypot(*scan.boxes[:, :2].T) < lidar.max_range_m)
+def with_boxes(scan: LabelledScan, keep: Array) -> LabelledScan:
+    """The same points, with the boxes that a mask keeps."""
     kinds = tuple(kind for kind, kept in zip(scan.kinds, keep, strict=True) if kept)
     per_box = {name: getattr(scan, name)[keep] for name in ("boxes", "returns", "occlusion", "truncation")}
     return replace(scan, kinds=kinds, **per_box)
