@@ -5,10 +5,10 @@ import itertools
 import random
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from marine_perception.messages import Obstacles, Packet
+from marine_perception.messages import Obstacles, Packet, PartnerReport
 from marine_perception.pipeline import INGEST, LINK, STAGES
 from marine_perception.readings import Reading, Scan, StaticTransform
 from marine_perception.settings import Settings
@@ -27,6 +27,11 @@ class Frame:
     @property
     def result(self) -> Obstacles:
         return self.messages["obstacles"]
+
+
+def off_air(settings: Settings) -> Settings:
+    """For a replay, which never goes on the air and so needs no key."""
+    return replace(settings, link=replace(settings.link, peers=(), key_file=""))
 
 
 class Vessel:
@@ -52,7 +57,11 @@ class Vessel:
         """Takes a packet from the `outbox` of a partner's frame."""
         report = self._stages[LINK.name].receive(packet)
         if report is not None:
-            self._announce("partner_reports", report)
+            self.hear(report)
+
+    def hear(self, report: PartnerReport) -> None:
+        """Takes what a link has already checked and decoded, as a voyage record keeps it."""
+        self._announce("partner_reports", report)
 
     def _answer(self, ingested: tuple[Any, ...]) -> Frame:
         frame = Frame(self.name, dict(zip(INGEST.outputs, ingested, strict=True)), {INGEST.name: self._ingest_s})
@@ -78,7 +87,7 @@ class Fleet:
     def __init__(
         self, settings: Mapping[str, Settings], *, solo: bool = False, link_loss: float = 0.0, link_delay_s: float = 0.0
     ) -> None:
-        self._vessels = {name: Vessel(name, own) for name, own in settings.items()}
+        self._vessels = {name: Vessel(name, off_air(own)) for name, own in settings.items()}
         self._solo, self._loss, self._delay_ns = solo, link_loss, round(link_delay_s * 1e9)
         self._random = random.Random(0)
         self._order = itertools.count()

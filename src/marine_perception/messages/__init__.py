@@ -4,7 +4,7 @@ The *level frame* has its origin at `base_link`, z up and x towards the bow. Wit
 the sensor's frame, and `reasons` says so. `stamp_ns` is always the `header.stamp` of the scan that caused the message.
 """
 
-from marine_perception.messages.link import LinkStatus, Outbox, Packet, PartnerReport
+from marine_perception.messages.link import Drops, LinkStatus, Outbox, Packet, PartnerLink, PartnerReport
 from marine_perception.messages.partners import Alignment, Correction, Placement, Sighting, Sightings, Templates
 from marine_perception.messages.results import Obstacle, Obstacles
 from marine_perception.messages.scans import Cloud, Ego, Odometry, Pose, Segments
@@ -16,6 +16,7 @@ __all__ = [
     "Cloud",
     "Correction",
     "Detections",
+    "Drops",
     "Ego",
     "FusedCloud",
     "LinkStatus",
@@ -24,6 +25,7 @@ __all__ = [
     "Odometry",
     "Outbox",
     "Packet",
+    "PartnerLink",
     "PartnerReport",
     "Placement",
     "Pose",
