@@ -10,11 +10,9 @@ from marine_perception.fusion.views import View, merge, own_view, partner_view
 from marine_perception.geometry import perpendicular
 from marine_perception.messages import Alignment, Cloud, Detections, Ego, FusedCloud, PartnerReport, Placement, Segments
 from marine_perception.placing import relative_pose
-from marine_perception.segment.boxes import fit_boxes
 from marine_perception.segment.clusters import find_clusters
-from marine_perception.segment.columns import join_columns
 from marine_perception.segment.overhead import in_the_way
-from marine_perception.segment.parts import group_parts
+from marine_perception.segment.wholes import find_wholes
 from marine_perception.settings import Settings
 
 _MAX_POINTS = 5000
@@ -27,6 +25,7 @@ _MAX_SIGMA_SHARE = 0.006
 class DualView:
     def __init__(self, vessel: str, settings: Settings) -> None:
         self._vessel, self._headroom_m = vessel, settings.perception.headroom_m
+        self._scale = settings.perception.scale
         self._inbox: deque[PartnerReport] = deque(maxlen=500)
 
     def notice(self, report: PartnerReport) -> None:
@@ -44,13 +43,13 @@ class DualView:
         views = [own_view(self._vessel, cloud, segments.labels >= 0), *self._partner_views(ego, alignment)]
         fused, vessels = merge(ego.stamp_ns, views)
         labels, boxes = (
-            find_clusters(fused.xyz) if len(views) > 1 else (segments.labels[segments.labels >= 0], segments.boxes)
+            find_clusters(fused.xyz, scale=self._scale)
+            if len(views) > 1
+            else (segments.labels[segments.labels >= 0], segments.boxes)
         )
         origins = {view.vessel: view.origin for view in views}
         sources = [(origins[name], fused.source == source) for source, name in enumerate(vessels)]
-        if (joined := join_columns(fused.xyz, labels, boxes, sources)) is not None:
-            labels, boxes = joined, fit_boxes(fused.xyz, joined)
-        groups = group_parts(fused.xyz, labels, boxes, sources, ego.water_z_m)
+        labels, groups = find_wholes(fused.xyz, labels, boxes, sources, ego.water_z_m, self._scale)
         return fused, Detections(ego.stamp_ns, vessels, labels, groups)
 
     def _partner_views(self, ego: Ego, alignment: Alignment) -> list[View]:

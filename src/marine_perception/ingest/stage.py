@@ -7,6 +7,7 @@ import numpy as np
 from marine_perception.arrays import Array
 from marine_perception.inference import RowModel
 from marine_perception.ingest.fittings import REACH_M, Fittings
+from marine_perception.ingest.fog import fog_returns, visibility_m
 from marine_perception.ingest.leveller import Levelled, Leveller
 from marine_perception.ingest.water_features import NAMES, WaterFeatures
 from marine_perception.ingest.waterline import false_slopes
@@ -27,7 +28,8 @@ class Ingest:
     def __init__(self, vessel: str, settings: Settings) -> None:
         self._leveller = Leveller(settings)
         self._water = RowModel("water", NAMES, settings.perception.water_model)
-        self._features = WaterFeatures()
+        self._scale = settings.perception.scale
+        self._features = WaterFeatures(settings.perception.scale)
         self._fittings = None if settings.mounting.hull_outline_m else Fittings()
         self._time_ns = 0
 
@@ -47,13 +49,17 @@ class Ingest:
 
     def _answer(self, due: Levelled) -> tuple[Ego, Cloud]:
         scan, time_ns, sweep, bearings, reasons = due
-        solid = self._water.probabilities(self._features.compute(sweep))
-        range2 = sweep.base_xy[:, 0] ** 2 + sweep.base_xy[:, 1] ** 2
+        features = self._features.compute(sweep)
+        solid, water_z_m = self._water.probabilities(features), self._features.water_z_m
+        fog = fog_returns(sweep, features, water_z_m)
+        range2 = (sweep.base_xy[:, 0] ** 2 + sweep.base_xy[:, 1] ** 2) / self._scale**2
         foreground = solid >= np.interp(range2, (_NEAR_M**2, _FAR_M**2), (_MIN_SOLID_NEAR, _MIN_SOLID_FAR))
-        if (own := self._own_fittings(due, foreground)).any():
+        if (own := self._own_fittings(due, foreground & ~fog)).any():
             reasons += (f"returns within {REACH_M} m are taken for the vessel's own: give mounting.hull_outline_m",)
-        kept = np.flatnonzero(foreground & ~own)
-        water_z_m = self._features.water_z_m or 0.0
+        kept = np.flatnonzero(foreground & ~own & ~fog)
+        cloud = Cloud(scan.stamp_ns, sweep.level_xyz.take(kept, axis=0), solid[kept])
+        if (seen_m := visibility_m(cloud.xyz) if fog.any() else None) is not None:
+            reasons += ("fog or spray hides what lies further off",)
         if bearings and (waterline := false_slopes(sweep.level_xyz, solid, water_z_m, bearings.odometry.tilt_sigma)):
             self._leveller.navigator.see_waterline(*waterline)
         if scan.fault:
@@ -73,5 +79,6 @@ class Ingest:
             pose=bearings.pose if bearings else None,
             imu_rpy=bearings.imu_rpy if bearings else None,
             odometry=bearings.odometry if bearings else None,
+            visibility_m=seen_m,
         )
-        return ego, Cloud(scan.stamp_ns, sweep.level_xyz.take(kept, axis=0), solid[kept])
+        return ego, cloud

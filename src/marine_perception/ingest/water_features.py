@@ -29,23 +29,29 @@ _RING_WIDTH = math.radians(0.25)
 class WaterFeatures:
     """Keeps what changes slowly from scan to scan: the water's height, the angular step, the intensity scale."""
 
-    def __init__(self) -> None:
-        self.water_z_m: float | None = None
+    def __init__(self, scale: float = 1.0) -> None:
+        """The scene is shrunk by `scale`, to the size that the classifier knows."""
+        self._scale = scale
+        self._water_z_m: float | None = None
         self._step = math.radians(0.2)
         self._step_weight = 0.0
         self._peak = self._bright = 0.0
+
+    @property
+    def water_z_m(self) -> float:
+        return (self._water_z_m or 0.0) * self._scale
 
     def compute(self, scan: Sweep) -> Array:
         """One row of `NAMES` for each point."""
         if not len(scan.kept):
             return np.zeros((0, _COUNT), np.float32)
-        sensor_xyz, lidar_m = scan.sensor_xyz, scan.lidar_m
+        sensor_xyz, lidar_m = scan.sensor_xyz, scan.lidar_m / self._scale
         flat_m = np.sqrt(sensor_xyz[:, 0] ** 2 + sensor_xyz[:, 1] ** 2)
         rings = np.rint(np.arctan2(sensor_xyz[:, 2], flat_m) / _RING_WIDTH) if scan.ring is None else scan.ring
         # A gap of more than a turn between rings keeps each to itself.
         sweep = rings * 16.0 + np.arctan2(sensor_xyz[:, 1], sensor_xyz[:, 0]).astype(np.float64)
         order = np.argsort(sweep)
-        sweep, xyz = sweep[order], scan.level_xyz.take(order, axis=0) - lidar_m.astype(np.float32)
+        sweep, xyz = sweep[order], scan.level_xyz.take(order, axis=0) / self._scale - lidar_m.astype(np.float32)
         # In dual-return mode a driver may give the same echo twice.
         fresh = np.append(True, (sweep[1:] != sweep[:-1]) | (xyz[1:, 0] != xyz[:-1, 0]))
         places = np.empty_like(order)
@@ -54,7 +60,7 @@ class WaterFeatures:
         self._learn_step(np.diff(sweep))
         clutter = self._learn_water(xyz, float(lidar_m[2]))
         brightness = self._brightness(scan.intensity)
-        sensor_height_m = float(lidar_m[2]) - (self.water_z_m or 0.0)
+        sensor_height_m = float(lidar_m[2]) - (self._water_z_m or 0.0)
         rows = np.zeros((len(xyz), _COUNT), np.float32)
         rows[:, 3:6] = math.log(self._step / math.radians(0.2)), clutter, brightness is not None
         if brightness is not None:
@@ -79,8 +85,8 @@ class WaterFeatures:
             near = len(low) >= 20
             seen_m = _quantile(low, 0.25) + lidar_z_m if near else min(_quantile(below[:, 2], 0.25) + lidar_z_m, 0.0)
             seen_m = min(seen_m, _HIGHEST_WATER_M)
-            share = 1.0 if self.water_z_m is None else 0.15 if near else 0.03
-            self.water_z_m = (1 - share) * (self.water_z_m or 0.0) + share * seen_m
+            share = 1.0 if self._water_z_m is None else 0.15 if near else 0.03
+            self._water_z_m = (1 - share) * (self._water_z_m or 0.0) + share * seen_m
         return math.log(1 + len(low) * self._step / math.tau * 10)
 
     def _brightness(self, intensity: Array | None) -> Array | None:

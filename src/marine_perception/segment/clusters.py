@@ -13,8 +13,11 @@ from marine_perception.segment.moorings import cast_off
 EPS_M = 0.8
 
 
-def find_clusters(xyz: Array, used: Array | None = None) -> tuple[Labels, Boxes]:
+def find_clusters(xyz: Array, used: Array | None = None, scale: float = 1.0) -> tuple[Labels, Boxes]:
     """Clusters the `used` points from above, since rings lie metres apart in height. A lone return is a cluster."""
+    if scale != 1:
+        labels, _ = find_clusters(xyz / scale, used)
+        return labels, fit_boxes(xyz, labels)
     labels = np.full(len(xyz), -1, np.int32)
     chosen = slice(None) if used is None or used.all() else used
     labels[chosen] = dbscan(xyz[chosen, :2], EPS_M, 1)

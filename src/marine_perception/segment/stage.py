@@ -8,8 +8,8 @@ from marine_perception.settings import Settings
 
 class Segmentation:
     def __init__(self, vessel: str, settings: Settings) -> None:
-        self._headroom_m = settings.perception.headroom_m
+        self._headroom_m, self._scale = settings.perception.headroom_m, settings.perception.scale
 
     def process(self, ego: Ego, cloud: Cloud) -> tuple[Segments]:
-        labels, boxes = find_clusters(cloud.xyz, in_the_way(cloud.xyz, cloud.solid, ego, self._headroom_m))
+        labels, boxes = find_clusters(cloud.xyz, in_the_way(cloud.xyz, cloud.solid, ego, self._headroom_m), self._scale)
         return (Segments(cloud.stamp_ns, labels, boxes, find_marks(cloud.xyz, cloud.solid, labels, boxes)),)

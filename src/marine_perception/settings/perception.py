@@ -11,6 +11,9 @@ class Perception:
     headroom_m: float = setting(
         1.0, "Free height that the vessel needs above its LiDAR; what hangs higher is no obstacle", bounds=(0, 100)
     )
+    scale: float = setting(
+        1.0, "How many times larger the surroundings are than a USV's; gaps and gates grow by it", bounds=(1, 20)
+    )
     judge_tracks: bool = setting(True, "Let the track classifier decide what is reported; else summed evidence does")
     track_model: str = setting("", "A track classifier's ONNX file to use in place of the shipped one", path=True)
     water_model: str = setting("", "A water classifier's ONNX file to use in place of the shipped one", path=True)

@@ -5,7 +5,17 @@ import numpy as np
 from marine_perception.arrays import Array
 from marine_perception.geometry import planar_rotation
 from marine_perception.inference import RowModel
-from marine_perception.messages import Alignment, Detections, Ego, FusedCloud, LinkStatus, Obstacles, Ships, Sightings
+from marine_perception.messages import (
+    Alignment,
+    Detections,
+    Ego,
+    FusedCloud,
+    LinkStatus,
+    Obstacle,
+    Obstacles,
+    Ships,
+    Sightings,
+)
 from marine_perception.placing import MAX_PARTNERS
 from marine_perception.settings import Settings
 from marine_perception.tracking.answer import Answers
@@ -14,6 +24,7 @@ from marine_perception.tracking.features import NAMES, track_features
 from marine_perception.tracking.first_sight import first_sight
 from marine_perception.tracking.nearness import carried_boxes
 from marine_perception.tracking.returns import Returns
+from marine_perception.tracking.scale import enlarged, shrunk
 from marine_perception.tracking.ship_class import with_ships
 from marine_perception.tracking.ships import ShipTracks
 from marine_perception.tracking.tracks import MAX_TRACKS, Tracks
@@ -35,6 +46,7 @@ class Tracker:
         """What the judge was told of each."""
         perception = settings.perception
         self._judge = RowModel("tracks", NAMES, perception.track_model) if perception.judge_tracks else None
+        self._scale = perception.scale
         self._answers = Answers(vessel)
         self._ships = ShipTracks()
         self._vessels = [vessel]
@@ -56,21 +68,29 @@ class Tracker:
     ) -> tuple[Obstacles]:
         self._advance(ego)
         returns = self._on_the_ground(ego, alignment, cloud, clusters)
+        obstacles, overflowed = self._follow_clusters(ego, cloud, *shrunk(returns, alignment, self._scale))
+        self._ships.update(ships, returns, alignment.travel)
+        obstacles = with_ships(obstacles, self._ships.ships, self._vessels, alignment, self.tracks.new_number)
+        obstacles = self._answers.with_partners(sightings, alignment, obstacles)
+        faults = (f"more than {MAX_TRACKS} things in view: the farthest are left out",) if overflowed else ()
+        return (self._answers.answer(ego, sightings, alignment, obstacles, faults),)
+
+    def _follow_clusters(
+        self, ego: Ego, cloud: FusedCloud, returns: Returns, alignment: Alignment
+    ) -> tuple[list[Obstacle], bool]:
+        """Takes shrunken `returns` and `alignment`. Also says whether there were too many things to track."""
         tracks = self._update(returns)
         self.boxes = boxes = carried_boxes(tracks.rows, self._time_s)
-        self.features = track_features(tracks.rows, boxes, returns.fleet, self._time_s, ego.water_z_m)
+        self.features = track_features(tracks.rows, boxes, returns.fleet, self._time_s, returns.water_z_m)
         boxes[:, :2] = (boxes[:, :2] - returns.observer) @ planar_rotation(alignment.travel[2])
         boxes[:, 6] -= alignment.travel[2]
         note_view(self._in_view, cloud.xyz, cloud.source)
         if ego.status != "blind" and ego.returns:
-            tracks.forget(vanished(tracks.rows, boxes, cloud.xyz, self._in_view, ego.lidar_height_m, self._time_s))
+            xyz, lidar_z_m = cloud.xyz / self._scale, ego.lidar_height_m / self._scale
+            tracks.forget(vanished(tracks.rows, boxes, xyz, self._in_view, lidar_z_m, self._time_s))
         scores = self._choose(tracks)
         obstacles = describe(tracks.rows, boxes, scores, self._vessels, alignment)
-        self._ships.update(ships, returns, alignment.travel)
-        obstacles = with_ships(obstacles, self._ships.ships, self._vessels, alignment, self.tracks.new_number)
-        obstacles = self._answers.with_partners(sightings, alignment, obstacles)
-        faults = (f"more than {MAX_TRACKS} things in view: the farthest are left out",) if tracks.overflowed else ()
-        return (self._answers.answer(ego, sightings, alignment, obstacles, faults),)
+        return enlarged(obstacles, self._scale), tracks.overflowed
 
     def _advance(self, ego: Ego) -> None:
         """Tracks do not outlive a break in time, or in the odometry that holds them to the ground."""
