@@ -1,6 +1,8 @@
 """Where a partner's data belongs in a vessel's level frame."""
 
 import math
+from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,6 +21,11 @@ CLUTTER_PER_M2 = 0.003
 _MAX_MARKS = 40
 
 
+def shipborne(settings: Settings) -> bool:
+    """Whether views are of ships kilometres apart, not of buoys and boats within a few hundred metres."""
+    return settings.ships.view == "ship"
+
+
 def hull_extent(settings: Settings) -> Vector4:
     """x of the stern and the bow, and y of the starboard and the port side. All zero without an outline."""
     corners = np.reshape(settings.mounting.hull_outline_m or (0.0, 0.0), (-1, 2)).astype(float)
@@ -29,6 +36,21 @@ def usable_marks(marks: Array) -> Array:
     """The nearest marks that are surely solid, and small enough to have a centre that two vessels can agree on."""
     marks = marks[(marks[:, 3] > 0.7) & (marks[:, 2] < 12.0)]
     return marks[np.argsort(np.hypot(marks[:, 0], marks[:, 1]))[:_MAX_MARKS]]
+
+
+def whole_scans(reports: Iterable[PartnerReport]) -> list[PartnerReport]:
+    """One report for each partner's scan, with the points of all its packets; in the order of their first."""
+    scans: dict[tuple[str, int, int], list[PartnerReport]] = {}
+    for report in reports:
+        scans.setdefault((report.vessel, report.odometry.epoch, report.time_ns), []).append(report)
+    return [
+        replace(
+            packets[0],
+            xyz=np.concatenate([each.xyz for each in packets]),
+            solid=np.concatenate([each.solid for each in packets]),
+        )
+        for packets in scans.values()
+    ]
 
 
 def relative_pose(
@@ -65,6 +87,7 @@ def place(
         report.hull_radius_m,
         locked,
         other,
+        report.hull_m,
     )
 
 

@@ -8,8 +8,6 @@ from marine_perception.arrays import Array
 from marine_perception.geometry import planar_rotation
 from marine_perception.messages import Cloud, Ego, FusedCloud, PartnerReport
 
-_HULL_MARGIN_M = 1.5
-
 
 @dataclass(frozen=True, eq=False)
 class View:
@@ -29,14 +27,12 @@ def own_view(vessel: str, cloud: Cloud, kept: Array) -> View:
     return View(vessel, np.zeros(2), cloud.xyz, cloud.solid).only(kept)
 
 
-def partner_view(ego: Ego, report: PartnerReport, origin: Array, yaw: float, velocity: Array) -> View:
-    """The report's points, less those on the vessel's own hull, which has moved at `velocity` since."""
+def partner_view(ego: Ego, report: PartnerReport, origin: Array, yaw: float) -> View:
     age_s = (ego.time_ns - report.time_ns) / 1e9
     xyz = report.xyz.copy()
     xyz[:, :2] = xyz[:, :2] @ planar_rotation(yaw).T + origin
     xyz[:, 2] += ego.water_z_m
-    clear = np.hypot(*(xyz[:, :2] + velocity * age_s).T) > ego.hull_radius_m + _HULL_MARGIN_M
-    return View(report.vessel, origin, xyz, report.solid, age_s).only(clear)
+    return View(report.vessel, origin, xyz, report.solid, age_s)
 
 
 def merge(stamp_ns: int, views: list[View]) -> tuple[FusedCloud, tuple[str, ...]]:

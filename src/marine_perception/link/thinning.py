@@ -52,7 +52,7 @@ class Thinner:
     def blocks(
         self, ego: Ego, segments: Segments, alignment: Alignment, cloud: Cloud, room_bytes: list[int]
     ) -> list[bytes]:
-        """Packed points, with z from the water: a block for each room in turn, for as many rooms as they need."""
+        """Packed points, with z from the water: a block for each room that they need; empty if it is too small."""
         # In the paper's method, what is too sparse for one view may make a cluster in two.
         kept = likely_solid(cloud) if self._as_in_paper else segments.labels >= 0
         rooms = [max(room - points.HEADER_BYTES, 0) for room in room_bytes]
@@ -69,7 +69,8 @@ class Thinner:
             worth = self._coverage(xyz, things, low, lengths_m)
             worth += _UNSEEN_WORTH * self._unseen(ego, alignment, xyz, things)[things]
             chosen = _best(worth, costs, sum(rooms))
-        return [points.pack(xyz[each], solid[each], coarse[each]) for each in _deal(chosen, costs, rooms)]
+        hands = _deal(chosen, costs, rooms)
+        return [points.pack(xyz[each], solid[each], coarse[each]) if len(each) else b"" for each in hands]
 
     def _coverage(self, xyz: Array, things: Array, low: Array, lengths_m: Array) -> Array:
         """For each point, log2 of the volume of the largest octree cell that it is first in, by its thing's spacing.
@@ -122,22 +123,9 @@ def _deal(chosen: Array, costs: Array, rooms: list[int]) -> list[Array]:
     """Neighbouring points go to different packets, so that a lost packet thins every thing and removes none."""
     left, hands = chosen[np.argsort(np.arange(len(chosen)) * _GOLDEN % 1.0)], []
     for room in rooms:
-        count = int(np.searchsorted(np.cumsum(costs[left[:room]]), room, side="right"))
-        if not count:
+        if not len(left):
             break
+        count = int(np.searchsorted(np.cumsum(costs[left[:room]]), room, side="right"))
         hands.append(left[:count])
         left = left[count:]
     return hands
-
-
-def thin(labels: Array, lengths_m: Array, count: int) -> Array:
-    """The indices of at most `count` clustered points. A buoy keeps its few; a quay gives up most of its many."""
-    order = np.argsort(labels, kind="stable")
-    order = order[labels[order] >= 0]
-    if len(order) <= count:
-        return order
-    sizes = np.bincount(labels[order], minlength=len(lengths_m))
-    rank = np.arange(len(order)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-    # The golden ratio spreads any number of first choices evenly through a cluster.
-    turn = (rank * 0.6180339887 % 1.0) * np.repeat(sizes / (2 + np.sqrt(lengths_m) * 2), sizes)
-    return order[np.sort(np.argpartition(turn, count)[:count])]

@@ -1,8 +1,10 @@
 """Partners as a vessel sees and places them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from marine_perception.arrays import Labels, Matrix2, Matrix3, Points, Vector2, Vector3
+import numpy as np
+
+from marine_perception.arrays import Labels, Matrix2, Matrix3, Points, Vector2, Vector3, Vector4
 from marine_perception.messages.scans import Pose
 
 
@@ -59,8 +61,13 @@ class Placement:
     velocity: Vector2
     hull_radius_m: float
     locked: bool
-    """Whether the two views have been matched. If not, the placement rests on compasses and GNSS alone."""
+    """Whether its points may be used: the views are matched, or between ships at least do not contradict each other.
+
+    If not, the placement rests on compasses and GNSS alone.
+    """
     correction: Correction
+    hull_m: Vector4 = field(default_factory=lambda: np.zeros(4))
+    """In its own frame: x of its stern and its bow, y of its starboard and its port side. Zero without an outline."""
 
 
 @dataclass(frozen=True, eq=False)

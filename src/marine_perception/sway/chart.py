@@ -9,6 +9,7 @@ import numpy as np
 from marine_perception.arrays import Array
 from marine_perception.geometry import LocalPlane
 from marine_perception.messages import (
+    Cloud,
     Ego,
     Obstacles,
     Odometry,
@@ -30,11 +31,15 @@ _CHECK_EVERY = 5
 
 
 @dataclass(eq=False)
-class _Partner:
+class Partner:
     report: PartnerReport
     viewpoint: Viewpoint
     marks: RecentMarks = field(default_factory=RecentMarks)
     lock: Lock = field(default_factory=Lock)
+    matches: int = 0
+    checks: int = 0
+    leads: int = 0
+    """For `ShipChart`: its scans that have matched in a row, those tried, and those that a rival has led in a row."""
 
 
 class Chart:
@@ -46,12 +51,13 @@ class Chart:
         self._history: deque[tuple[Ego, Viewpoint]] = deque(maxlen=30)
         self._marks = RecentMarks()
         self._landmarks = Landmarks(vessel, self.estimator)
-        self._partners: dict[str, _Partner] = {}
+        self._partners: dict[str, Partner] = {}
         self._scans = 0
 
     def update(
         self,
         ego: Ego,
+        cloud: Cloud,
         segments: Segments,
         sightings: Sightings,
         reports: Iterable[PartnerReport],
@@ -59,20 +65,7 @@ class Chart:
     ) -> Array:
         """Takes a scan, the reports since the last one, and the newest tracks. Returns the motion since that scan."""
         self._advance(ego)
-        for then, viewpoint in self._history:
-            if result and then.stamp_ns == result.stamp_ns:
-                self._landmarks.nominate(result, viewpoint)
-        marks = usable_marks(segments.marks)
-        self._marks.add(ego.time_ns, self.own, marks)
-        self._landmarks.observe(self.own, marks)
-        walls = find_walls(segments.boxes)
-        for report in reports:
-            self._hear(report, walls)
-            walls = walls[: 0 if len(report.xyz) else None]  # a scan's packets all show the same walls
-        for sighting in sightings.partners:
-            partner = self._partners.get(sighting.vessel)
-            if partner and partner.lock.held:
-                self._sight(self.own, sighting, partner.viewpoint, ego.time_ns - partner.report.time_ns)
+        self._observe(ego, cloud, segments, sightings, reports, result)
         motion = self.estimator.motion(self.own)
         self._check_locks(ego)
         self.estimator.remember(self.own)
@@ -90,6 +83,30 @@ class Chart:
                 placements.append(place_by_compass(ego, partner.report, own))
         return tuple(placements)
 
+    def _observe(
+        self,
+        ego: Ego,
+        cloud: Cloud,
+        segments: Segments,
+        sightings: Sightings,
+        reports: Iterable[PartnerReport],
+        result: Obstacles | None,
+    ) -> None:
+        for then, viewpoint in self._history:
+            if result and then.stamp_ns == result.stamp_ns:
+                self._landmarks.nominate(result, viewpoint)
+        marks = usable_marks(segments.marks)
+        self._marks.add(ego.time_ns, self.own, marks)
+        self._landmarks.observe(self.own, marks)
+        walls = find_walls(segments.boxes)
+        for report in reports:
+            self._hear(report, walls)
+            walls = walls[: 0 if len(report.xyz) else None]  # a scan's packets all show the same walls
+        for sighting in sightings.partners:
+            partner = self._partners.get(sighting.vessel)
+            if partner and partner.lock.held:
+                self._sight(self.own, sighting, partner.viewpoint, ego.time_ns - partner.report.time_ns)
+
     def _advance(self, ego: Ego) -> None:
         assert ego.odometry is not None
         xy = self._plane.follow(ego.odometry.latitude, ego.odometry.longitude)
@@ -104,9 +121,10 @@ class Chart:
             if abs(ego.time_ns - partner.report.time_ns) > PARTNER_LIFETIME_NS:
                 self.estimator.remove_vessel(self._partners.pop(name).viewpoint.block)
 
-    def _hear(self, report: PartnerReport, walls: Array) -> None:
+    def _follow(self, report: PartnerReport) -> tuple[Partner, Viewpoint] | None:
+        """Takes the report's odometry. Returns its partner and its viewpoint, unless it is stale."""
         if abs(report.time_ns - self._history[-1][0].time_ns) > PARTNER_LIFETIME_NS:
-            return
+            return None
         partner = self._partners.get(report.vessel)
         if partner and partner.report.odometry.epoch != report.odometry.epoch:
             self.estimator.remove_vessel(partner.viewpoint.block)
@@ -115,10 +133,16 @@ class Chart:
         viewpoint = Viewpoint(
             block, self._plane.to_xy(report.odometry.latitude, report.odometry.longitude), report.odometry
         )
-        partner = self._partners[report.vessel] = partner or _Partner(report, viewpoint)
+        partner = self._partners[report.vessel] = partner or Partner(report, viewpoint)
         if (step_s := (report.time_ns - partner.report.time_ns) / 1e9) > 0:
             self.estimator.advance(block, partner.report.odometry, report.odometry, step_s)
             partner.report, partner.viewpoint = report, viewpoint
+        return partner, viewpoint
+
+    def _hear(self, report: PartnerReport, walls: Array) -> None:
+        if not (heard := self._follow(report)):
+            return
+        partner, viewpoint = heard
         if len(report.marks):
             partner.marks.add(report.time_ns, viewpoint, report.marks)
         if partner.lock.held:

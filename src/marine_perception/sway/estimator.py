@@ -165,12 +165,23 @@ class SwayEstimator:
 
     def relative_covariance(self, own: Viewpoint, other: Viewpoint) -> Array:
         """Of the other's x, y and yaw in one's own level frame."""
+        jacobian = self._relative_jacobian(own, other)
+        return jacobian @ self._filter.P @ jacobian.T
+
+    def see_relative(self, own: Viewpoint, other: Viewpoint, information: Array, pull: Array) -> None:
+        """Takes a measurement of that pose which may leave directions open: `information @ error = pull`."""
+        strengths, directions = np.linalg.eigh(information)
+        strengths, directions = strengths[strengths > 1e-4], directions.T[strengths > 1e-4]
+        jacobian = directions @ self._relative_jacobian(own, other)
+        self._filter.update(jacobian, directions @ pull / strengths, 1 / strengths)
+
+    def _relative_jacobian(self, own: Viewpoint, other: Viewpoint) -> Array:
         there, turn = self.locate(other, np.zeros((1, 2))), planar_rotation(self.yaw(own))
         level_xy = (there.xy - own.xy - self.correction(own).offset_m) @ turn
         jacobian = np.zeros((3, len(self._filter.x)))
         jacobian[:2] = turn.T @ (there.jacobian[0] - self.locate(own, level_xy).jacobian[0])
         jacobian[2, [other.block + _YAW, own.block + _YAW]] = 1, -1
-        return jacobian @ self._filter.P @ jacobian.T
+        return jacobian
 
     def _see_compass(self, block: int, odometry: Odometry) -> None:
         jacobian = np.zeros((1, len(self._filter.x)))

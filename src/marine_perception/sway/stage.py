@@ -15,13 +15,15 @@ from marine_perception.messages import (
     Segments,
     Sightings,
 )
+from marine_perception.placing import hull_extent, shipborne
 from marine_perception.settings import Settings
 from marine_perception.sway.chart import Chart
+from marine_perception.sway.ship_chart import ShipChart
 
 
 class SwayCorrection:
     def __init__(self, vessel: str, settings: Settings) -> None:
-        self._vessel = vessel
+        self._vessel, self._hull_m, self._shipborne = vessel, hull_extent(settings), shipborne(settings)
         self._inbox: deque[PartnerReport] = deque(maxlen=500)
         self._result: Obstacles | None = None
         self._travel = np.zeros(3)
@@ -49,8 +51,9 @@ class SwayCorrection:
             unknown = np.zeros((3, 3)), np.zeros((2, 2))
             return Alignment(ego.stamp_ns, None, *unknown, self._travel, np.zeros(2), None, ()), cloud
         if self._chart is None or before is None:
-            self._chart = Chart(self._vessel, ego.odometry)
-        motion = self._chart.update(ego, segments, sightings, reports, self._result)
+            start = self._vessel, ego.odometry
+            self._chart = ShipChart(*start, self._hull_m) if self._shipborne else Chart(*start)
+        motion = self._chart.update(ego, cloud, segments, sightings, reports, self._result)
         self._travel = self._travel + np.append(planar_rotation(self._travel[2]) @ motion[:2], motion[2])
         return self._alignment(ego, ego.pose, self._chart), cloud
 

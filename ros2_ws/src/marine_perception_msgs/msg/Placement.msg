@@ -9,6 +9,9 @@ float64 yaw
 float64[9] covariance  # 3 x 3, row by row.
 float64[2] velocity
 float64 hull_radius_m
-# Whether the two views have been matched. If not, the placement rests on compasses and GNSS alone.
+# Whether its points may be used: the views are matched, or between ships at least do not contradict each other. If
+# not, the placement rests on compasses and GNSS alone.
 bool locked
 Correction correction
+# In its own frame: x of its stern and its bow, y of its starboard and its port side. Zero without an outline.
+float64[4] hull_m
