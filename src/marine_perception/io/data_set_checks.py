@@ -77,7 +77,7 @@ def _check_classes(labels: Labels, allowed: tuple[str, ...]) -> tuple[str, ...]:
 
 def _check_units(labels: Labels) -> None:
     sizes, yaw = -np.sort(-labels.boxes[:, 3:6]), labels.boxes[:, 6]
-    too_large = (sizes > _LARGEST_M).any(axis=1)
+    too_large = np.asarray((sizes > _LARGEST_M).any(axis=1))
     _refuse(labels, too_large, 0, "larger than any ship. Sizes must be in metres, not centimetres or millimetres")
     _refuse(labels, sizes[:, 0] < 0.5, 0.5, "under 0.5 m long. Sizes must be in metres")
     _refuse(labels, np.abs(yaw) > math.tau + 0.01, 0, "turned by more than 2 pi. Yaw must be in radians, not degrees")

@@ -22,6 +22,8 @@ MARGIN_M = 0.2
 _SUFFIXES = {"points": "npy", "labels": "txt", "extras": "json", "ImageSets": "txt"}
 _MEASURES = ("returns", "occlusion", "truncation")
 _FIELD = re.compile(r"""[^\s,;"']+""")
+_COMMENT = re.compile(r"#+(\s.*|$)")
+"""With no space after it, a # may be a spreadsheet's #N/A, whose box must not vanish unremarked."""
 
 
 class Labels(NamedTuple):
@@ -181,7 +183,7 @@ def _lines(path: Path) -> Iterator[tuple[str, str]]:
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}") from error
     for number, line in enumerate(text.splitlines(), 1):
-        if _FIELD.search(content := line.partition("#")[0].strip()):
+        if _FIELD.search(content := _COMMENT.sub("", line).strip()):
             yield f"{path}, line {number}", content
 
 
