@@ -23,6 +23,7 @@ from marine_perception.weather import Weather
 VESSELS = ("ship_a", "ship_b", "ship_c", "ship_d", "ship_e")
 _SURVEY_GRADE = 0.1
 _POST_M = 2.0
+_CUT_M = np.array([-np.inf, -np.inf, -0.1], np.float32)
 
 
 def passage(
@@ -78,7 +79,7 @@ def _speed(port: Port, it: Placed, index: int, duration_s: float) -> float:
 
 def _body(name: str, it: Placed, speed: float, times: Array) -> Body:
     """The sea hides what is under it only near the LiDAR, so the mesh is cut off at the waterline."""
-    shape = replace(it.model.shape, vertices=np.maximum(it.model.shape.vertices, np.float32([-np.inf, -np.inf, -0.1])))
+    shape = replace(it.model.shape, vertices=np.maximum(it.model.shape.vertices, _CUT_M))
     xy = np.outer(speed * times, unit(it.yaw)) + np.array([it.x, it.y])
     return Body(name, shape, Route(xy, np.full(len(times), it.yaw)))
 

@@ -72,7 +72,8 @@ def _with_partner(scan: LabelledScan, scene: Scene, port: Port, view: View) -> L
     """Adds what another vessel sees, thinned as for the link and placed a little wrong."""
     rng = port.rng
     places = rng.uniform(*view.partner_m, 8) * np.exp(1j * rng.uniform(0, math.tau, 8))
-    place = next((it for it in places if port.is_free(it.real, it.imag, *[view.partner_m[0] / 5] * 2, 0.0)), None)
+    room_m = view.partner_m[0] / 5
+    place = next((it for it in places if port.is_free(it.real, it.imag, room_m, room_m, 0.0)), None)
     if place is None:
         return scan
     lidar = _thinned(view.lidars[rng.integers(len(view.lidars))], int(rng.integers(3, 9)))
