@@ -36,9 +36,20 @@ def export(graph: Graph, task: str, path: Path) -> float:
     return difference
 
 
+def load_weights(module: torch.nn.Module, path: Path, task: str) -> None:
+    """Gives `module` the weights of a file that was exported from one like it."""
+    Model(path, task)
+    stored = {each.name: onnx.numpy_helper.to_array(each) for each in onnx.load(path).graph.initializer}
+    try:
+        module.load_state_dict({name: torch.tensor(stored[name]) for name in module.state_dict()})
+    except (KeyError, RuntimeError) as error:
+        raise InputError(f"{path} holds another network; give the task and options that made it") from error
+
+
 def _convert(graph: Graph) -> onnx.ModelProto:
     inputs = as_tensors(graph.examples[0])
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # it lists the optional packages that it did not find
+    for name in ("torch.onnx", "onnx_ir", "onnxscript"):  # They list missing optional packages, and each weight.
+        logging.getLogger(name).setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         program = torch.onnx.export(
@@ -50,13 +61,25 @@ def _convert(graph: Graph) -> onnx.ModelProto:
             opset_version=18,
             dynamo=True,
             verbose=False,
+            optimize=False,
         )
-    assert program is not None
+        assert program is not None
+        _optimise(program, graph.module)
     proto = program.model_proto
     # The exporter's notes hold stack traces, with the paths of the machine that trained.
     for part in (proto.graph, *proto.graph.node, *proto.graph.value_info, *proto.graph.input, *proto.graph.output):
         part.ClearField("metadata_props")
     return proto
+
+
+def _optimise(program: torch.onnx.ONNXProgram, module: torch.nn.Module) -> None:
+    """Weights pose as inputs meanwhile, or they would be folded into nameless constants that `load_weights` misses."""
+    graph = program.model.graph
+    weights = [graph.initializers[name] for name, _ in module.named_parameters() if name in graph.initializers]
+    graph.inputs.extend(weights)
+    program.optimize()
+    for value in weights:
+        graph.inputs.remove(value)
 
 
 def _largest_difference(graph: Graph, model: Model) -> float:

@@ -4,7 +4,7 @@ Clouds come in farthest-point order, so each level's centres are a prefix of the
 graph. A cloud with too few points is filled with repeats, which `valid` marks with 0.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -118,12 +118,23 @@ class Backbone(nn.Module):
         self.down = nn.ModuleList(map(SetAbstraction, fine, levels))
         self.up = nn.ModuleList(map(FeaturePropagation, coarse, fine, (level.up for level in levels)))
 
-    def forward(self, xyz: Tensor, features: Tensor, valid: Tensor, first: int | None = None) -> Tensor:
-        """(B, N, C) from (B, N, 3), (B, N, channels) and (B, N); with `first`, for that many points only."""
+    def forward(
+        self,
+        xyz: Tensor,
+        features: Tensor,
+        valid: Tensor,
+        first: int | None = None,
+        between: Sequence[Callable[[Tensor], Tensor]] = (),
+    ) -> Tensor:
+        """(B, N, C) from (B, N, 3), (B, N, channels) and (B, N); with `first`, for that many points only.
+
+        `between` are applied to the outputs of the first set abstractions, one each.
+        """
         levels = [features]
-        for abstraction in self.down:
+        for depth, abstraction in enumerate(self.down):
             count = levels[-1].shape[1]
-            levels.append(abstraction(xyz[:, :count], levels[-1], valid[:, :count]))
+            pooled = abstraction(xyz[:, :count], levels[-1], valid[:, :count])
+            levels.append(between[depth](pooled) if depth < len(between) else pooled)
         levels[0] = features[:, :first]
         coarse = levels.pop()
         for propagation, fine in zip(reversed(self.up), reversed(levels), strict=True):

@@ -1,0 +1,1 @@
+"""Outings among many buoys and their look-alikes, for the buoy segmenter."""
