@@ -16,7 +16,8 @@ def ring(range_m, intensity):
 @pytest.mark.parametrize(("name", "intensity"), [("a.npy", 0.8), ("a.bin", 200), ("a.pcd", 3000)])
 def test_a_scan_file_keeps_its_kind_and_its_intensity_scale(tmp_path, name, intensity):
     rows = np.vstack([ring(20, intensity), ring(400, intensity)]).astype("<f4")
-    header = "FIELDS x y z intensity\nSIZE 4 4 4 4\nTYPE F F F F\nCOUNT 1 1 1 1\nWIDTH 400\nHEIGHT 1\nPOINTS 400\nDATA binary\n"
+    header = "FIELDS x y z intensity\nSIZE 4 4 4 4\nTYPE F F F F\nCOUNT 1 1 1 1\n"
+    header += "WIDTH 400\nHEIGHT 1\nPOINTS 400\nDATA binary\n"
     np.save(tmp_path / "a.npy", rows)
     (tmp_path / "a.bin").write_bytes(rows.tobytes())
     (tmp_path / "a.pcd").write_bytes(b"VERSION 0.7\n" + header.encode() + rows.tobytes())

@@ -50,8 +50,10 @@ def _check(args: argparse.Namespace) -> None:
 
 def _scans(args: argparse.Namespace) -> Iterable[LabelledScan]:
     if args.data:
+        from marine_perception.io.data_set_checks import check
         from marine_perception.io.data_sets import DataSet
 
+        check(args.data)
         data = DataSet(args.data, "val")
         return (data[index] for index in tqdm(range(len(data))[: args.scans], unit="scan", disable=None))
     from marine_perception.simulation.ships import TEST_SEEDS, ship_scan

@@ -1,26 +1,36 @@
 """Finds the returns of fog: they lie round the LiDAR, and each shot along a ring stops at another range."""
 
+import math
+
 import numpy as np
 
 from marine_perception.arrays import Array
 from marine_perception.ingest.sweep import Sweep
-from marine_perception.ingest.water_features import NAMES
 
 _REACH_M = 12.0
-_ABOVE_WAVES_M = 0.3
-_MIN_RETURNS = 40
-"""Fewer may be wires and stays."""
-_CLOSE, _LIKE, _ANY = map(NAMES.index, ("fill_2", "fill_20", "fill_any"))
+_ABOVE_WAVES_M = 0.4
+_RING_WIDTH = math.radians(0.1)
+_MIN_RETURNS, _MIN_DEPTH = 150, 2.5
+"""Fewer returns may be of wires and stays. Fog's farthest lie this many times as far as its nearest."""
+_THICK_RETURNS = 2000
+"""Among so many, three in a row agree by chance."""
 
 
-def fog_returns(sweep: Sweep, features: Array, water_z_m: float) -> Array:
-    """Which points are fog. Thick spray is taken for it too, and hides as much."""
-    ragged = features[:, _LIKE] < 0.45 * features[:, _ANY]
-    rows = np.flatnonzero(ragged & (features[:, _CLOSE] <= 0.5))
-    near = np.linalg.norm(sweep.sensor_xyz[rows], axis=1) < _REACH_M
-    rows = rows[near & (sweep.level_xyz[rows, 2] > water_z_m + _ABOVE_WAVES_M)]
-    fog = np.zeros(len(features), bool)
-    fog[rows] = np.count_nonzero(features[rows, _ANY] > 0.4) >= _MIN_RETURNS
+def fog_returns(sweep: Sweep, water_z_m: float) -> Array:
+    """Which points are fog. Heavy rain and spray are taken for it too, and hide as much."""
+    fog, range2 = np.zeros(len(sweep.kept), bool), np.einsum("ij,ij->i", sweep.sensor_xyz, sweep.sensor_xyz)
+    near = np.flatnonzero((range2 < _REACH_M**2) & (sweep.level_xyz[:, 2] > water_z_m + _ABOVE_WAVES_M))
+    if len(near) < _MIN_RETURNS:
+        return fog
+    (x, y, z), range_m = sweep.sensor_xyz[near].T, np.sqrt(range2[near])
+    rings = np.rint(np.arctan2(z, np.hypot(x, y)) / _RING_WIDTH) if sweep.ring is None else sweep.ring[near]
+    order = np.argsort(rings * 8.0 + np.arctan2(y, x).astype(np.float64))
+    near, range_m = near[order], range_m[order]
+    runs = np.append(0, np.cumsum(np.abs(np.diff(range_m)) > 0.06 + 0.02 * range_m[1:]))
+    lengths = np.bincount(runs)[runs]
+    lone_m = range_m[lengths == 1]
+    if len(lone_m) >= _MIN_RETURNS and np.divide(*np.quantile(lone_m, (0.9, 0.1))) > _MIN_DEPTH:
+        fog[near] = lengths < (3 if len(lone_m) < _THICK_RETURNS else 5)
     return fog
 
 

@@ -9,6 +9,8 @@ from marine_perception.inference import RowModel
 from marine_perception.ingest.fittings import REACH_M, Fittings
 from marine_perception.ingest.fog import fog_returns, visibility_m
 from marine_perception.ingest.leveller import Levelled, Leveller
+from marine_perception.ingest.rejects import rejects
+from marine_perception.ingest.sight import Sight
 from marine_perception.ingest.water_features import NAMES, WaterFeatures
 from marine_perception.ingest.waterline import false_slopes
 from marine_perception.messages import Cloud, Ego
@@ -31,6 +33,7 @@ class Ingest:
         self._scale = settings.perception.scale
         self._features = WaterFeatures(settings.perception.scale)
         self._fittings = None if settings.mounting.hull_outline_m else Fittings()
+        self._sight, self._max_range_m = Sight(settings), settings.lidar.max_range_m
         self._time_ns = 0
 
     def push(self, reading: Reading) -> list[tuple[Ego, Cloud]]:
@@ -51,7 +54,7 @@ class Ingest:
         scan, time_ns, sweep, bearings, reasons = due
         features = self._features.compute(sweep)
         solid, water_z_m = self._water.probabilities(features), self._features.water_z_m
-        fog = fog_returns(sweep, features, water_z_m)
+        fog = fog_returns(sweep, water_z_m)
         range2 = (sweep.base_xy[:, 0] ** 2 + sweep.base_xy[:, 1] ** 2) / self._scale**2
         foreground = solid >= np.interp(range2, (_NEAR_M**2, _FAR_M**2), (_MIN_SOLID_NEAR, _MIN_SOLID_FAR))
         if (own := self._own_fittings(due, foreground & ~fog)).any():
@@ -66,6 +69,7 @@ class Ingest:
             reasons = (scan.fault, *reasons)
         elif not len(sweep.kept):
             reasons = ("no returns beyond the hull: clear calm water, or a covered LiDAR", *reasons)
+        rejected = rejects(scan, sweep, self._max_range_m, water=~foreground, fitting=own)
         ego = Ego(
             scan.stamp_ns,
             time_ns,
@@ -79,6 +83,8 @@ class Ingest:
             pose=bearings.pose if bearings else None,
             imu_rpy=bearings.imu_rpy if bearings else None,
             odometry=bearings.odometry if bearings else None,
+            unseen_sectors=self._sight.unseen(scan, sweep, rejected),
+            rejected=rejected,
             visibility_m=seen_m,
         )
         return ego, cloud

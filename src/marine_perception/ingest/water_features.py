@@ -84,7 +84,7 @@ class WaterFeatures:
             # Far returns are mostly of things that stand well above the water, so they can only set a limit.
             near = len(low) >= 20
             seen_m = _quantile(low, 0.25) + lidar_z_m if near else min(_quantile(below[:, 2], 0.25) + lidar_z_m, 0.0)
-            seen_m = min(seen_m, _HIGHEST_WATER_M)
+            seen_m = min(seen_m, _HIGHEST_WATER_M / self._scale)
             share = 1.0 if self._water_z_m is None else 0.15 if near else 0.03
             self._water_z_m = (1 - share) * (self._water_z_m or 0.0) + share * seen_m
         return math.log(1 + len(low) * self._step / math.tau * 10)
