@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from marine_perception.errors import InputError, MarinePerceptionError
 from marine_perception.evaluation.metrics import score
@@ -23,6 +24,10 @@ from marine_perception.ros import interfaces, network
 from marine_perception.ros.warm_up import DEMO_BAG, DEMO_TRUTH, warm_up
 from marine_perception.settings import Settings
 
+if TYPE_CHECKING:
+    from marine_perception.ros.session import Session
+    from marine_perception.ros.stage_node import Berth
+
 OnInterrupt = Callable[[Callable[[], None]], None]
 
 
@@ -33,7 +38,7 @@ def execute(args: argparse.Namespace, on_interrupt: OnInterrupt) -> None:
     network.confine(always=bool(args.replayed or args.demo or args.bag) or args.executable == LINK.name)
     interfaces.load()
     parameters = load_parameters(args.params)
-    job = {"replay": _replay, "recorder": _record}.get(args.executable, _run_stages)
+    job = {"replay": _replay, "recorder": _record}.get(args.executable, _run_nodes)
     job(args, parameters, on_interrupt)
 
 
@@ -90,28 +95,43 @@ def _results(args: argparse.Namespace, settings: Mapping[str, Settings]) -> Iter
             print(f"Results: {Path(args.out) / RESULTS}\nReport:  {Path(args.out) / REPORT}")
 
 
-def _run_stages(args: argparse.Namespace, parameters: Parameters, on_interrupt: OnInterrupt) -> None:
-    from marine_perception.ros.jobs import add_stages
-    from marine_perception.ros.session import Session
+def _berth(args: argparse.Namespace, parameters: Parameters) -> "Berth":
     from marine_perception.ros.stage_node import Berth
 
-    berth = Berth(args.vessel or LONE_NAME, parameters, args.recorded, tuple(args.replayed), args.fleet_domain)
-    warm_up(parameters.settings(berth.vessel))
+    vessel = args.vessel or LONE_NAME
+    return Berth(vessel, parameters, args.recorded, tuple(args.replayed), args.fleet_domain, args.restarted)
+
+
+@contextmanager
+def _session(args: argparse.Namespace, on_interrupt: OnInterrupt) -> Iterator["Session"]:
+    """The caller adds its nodes. They then run, with a pulse, until the session ends."""
+    from marine_perception.ros.health_node import start_pulse
+    from marine_perception.ros.session import Session
+
     with Session(args.ros_arguments, args.parent) as session:
         on_interrupt(session.stop)
-        add_stages(session, args.executable, berth)
+        yield session
+        start_pulse(session, args.executable, end_if_hung=not args.replayed)
+        args.running = True
         session.run()
+
+
+def _run_nodes(args: argparse.Namespace, parameters: Parameters, on_interrupt: OnInterrupt) -> None:
+    from marine_perception.ros.jobs import add_nodes, stages_of
+
+    berth = _berth(args, parameters)
+    if stages_of(args.executable):
+        warm_up(parameters.settings(berth.vessel), hurried=args.restarted)
+    with _session(args, on_interrupt) as session:
+        add_nodes(session, args.executable, berth, args.watch)
 
 
 def _record(args: argparse.Namespace, parameters: Parameters, on_interrupt: OnInterrupt) -> None:
     from marine_perception.ros.recorder_node import RecorderNode
-    from marine_perception.ros.session import Session
 
     settings = _live_settings(args, parameters)
-    with _results(args, settings) as keep, Session(args.ros_arguments, args.parent) as session:
-        on_interrupt(session.stop)
-        RecorderNode(session, dict.fromkeys(settings, ""), keep)
-        session.run()
+    with _results(args, settings) as keep, _session(args, on_interrupt) as session:
+        RecorderNode(session, dict.fromkeys(settings, ""), keep, lossless=False)
 
 
 def _replay(args: argparse.Namespace, parameters: Parameters, on_interrupt: OnInterrupt) -> None:
@@ -132,7 +152,7 @@ def _replay(args: argparse.Namespace, parameters: Parameters, on_interrupt: OnIn
         Session(args.ros_arguments, args.parent) as session,
     ):
         on_interrupt(session.stop)
-        RecorderNode(session, {vessel: f"/{vessel}/" for vessel in recording.vessels}, take)
+        RecorderNode(session, {vessel: f"/{vessel}/" for vessel in recording.vessels}, take, lossless=True)
         player = ReplayNode(session, recording, args.rate)
         session.run()
         for note in recording.notes:

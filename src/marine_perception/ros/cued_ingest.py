@@ -1,5 +1,6 @@
 """Ingest from our own replay, which loses nothing and gives the result of `run` at any rate and under any load."""
 
+import time
 from collections import Counter, defaultdict, deque
 
 from rclpy.qos import QoSProfile
@@ -42,7 +43,9 @@ class CuedIngest(IngestNode):
             cue = self._cues.popleft()
             for sensor in cue.sensors:
                 msgtype, data = self._held[sensor].popleft()
-                for reading in decode(self.converter, data, msgtype, cue.arrival_ns):
+                readings = decode(self.converter, data, msgtype, cue.arrival_ns)
+                self.inputs.hear(sensor, readings, time.monotonic())
+                for reading in readings:
                     self.push(reading)
             if cue.last:
                 self.flush()

@@ -2,15 +2,13 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from typing import Any
 
-from rclpy.qos import QoSProfile
-
 from marine_perception.io.ros_readings import Converter
+from marine_perception.messages.health import Vital
 from marine_perception.pipeline import INGEST, STAGES
 from marine_perception.readings import Reading
-from marine_perception.ros.convert import named_type
+from marine_perception.ros.meters import Inputs
 from marine_perception.ros.session import LATCHED, Session
 from marine_perception.ros.signals import Ready
 from marine_perception.ros.stage_node import Berth, StageNode
@@ -22,6 +20,7 @@ class IngestNode(StageNode, ABC):
     def __init__(self, session: Session, berth: Berth) -> None:
         super().__init__(session, INGEST, berth)
         self.converter = Converter(self.settings.lidar.velodyne_model)
+        self.inputs = Inputs()
         self.scans = 0
         self._seconds = 0.0
         self._awaited = {stage.name for stage in STAGES}
@@ -37,12 +36,6 @@ class IngestNode(StageNode, ABC):
     def open_sensors(self) -> None:
         """Subscribes to the sensors, once every stage is up."""
 
-    def listen_raw(self, msgtype: str, topic: str, callback: Callable[[str, bytes], None], qos: QoSProfile) -> Any:
-        def deliver(data: bytes) -> None:
-            self.session.guarded(callback, msgtype, data)
-
-        return self.create_subscription(named_type(msgtype), topic, deliver, qos, raw=True)
-
     def push(self, reading: Reading) -> None:
         start = time.perf_counter()
         due = self.worker.push(reading)
@@ -52,7 +45,11 @@ class IngestNode(StageNode, ABC):
     def flush(self) -> None:
         self._pass_on(self.worker.flush())
 
+    def vitals(self) -> list[Vital]:
+        return [*self.inputs.vitals(time.monotonic()), *super().vitals()]
+
     def _pass_on(self, due: list[tuple[Any, ...]]) -> None:
         for outputs in due:
+            self.inputs.judge(outputs[0])
             self.emit(outputs, self._seconds)
             self.scans, self._seconds = self.scans + 1, 0.0

@@ -1,18 +1,30 @@
 """What each executable puts into its process."""
 
+from collections.abc import Sequence
+
+from marine_perception.errors import SettingsError
 from marine_perception.pipeline import INGEST, LINK, STAGES, Stage
 from marine_perception.ros.cued_ingest import CuedIngest
+from marine_perception.ros.health_node import HealthNode
 from marine_perception.ros.link_node import LinkNode
 from marine_perception.ros.live_ingest import LiveIngest
+from marine_perception.ros.plan import HEALTH
 from marine_perception.ros.session import Session
 from marine_perception.ros.stage_node import Berth, StageNode
 
 
-def add_stages(session: Session, executable: str, berth: Berth) -> None:
-    """`vessel` is every stage but the link; any other executable is the stage of its name."""
-    for stage in STAGES:
-        if stage.name == executable or (executable == "vessel" and stage is not LINK):
-            add_stage(session, stage, berth)
+def stages_of(executable: str) -> list[Stage]:
+    """`vessel` is every stage but the link; a stage's own name is that stage."""
+    return [stage for stage in STAGES if stage.name == executable or (executable == "vessel" and stage is not LINK)]
+
+
+def add_nodes(session: Session, executable: str, berth: Berth, watched: Sequence[str] = ()) -> None:
+    for stage in stages_of(executable):
+        add_stage(session, stage, berth)
+    if executable == HEALTH:
+        HealthNode(session, berth, watched)
+    if not session.nodes:
+        raise SettingsError(f"there is no executable {executable}")
 
 
 def add_stage(session: Session, stage: Stage, berth: Berth) -> StageNode:

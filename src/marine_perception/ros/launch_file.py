@@ -1,15 +1,16 @@
 """The plan as a description for `ros2 launch`."""
 
 import functools
+import time
 from typing import Any
 
 from launch import LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
+from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown, TimerAction
 from launch_ros.substitutions import ExecutableInPackage
 
 from marine_perception.errors import MarinePerceptionError
 from marine_perception.ros import arguments
-from marine_perception.ros.plan import RVIZ, Process, plan, verdict
+from marine_perception.ros.plan import RVIZ, Process, plan, successor, verdict
 from marine_perception.ros.supervisor import GRACE_S
 
 
@@ -35,12 +36,17 @@ def _action(process: Process) -> ExecuteProcess:
         additional_env=process.environment,
         output="screen",
         sigterm_timeout=str(GRACE_S),
-        on_exit=functools.partial(_on_exit, process),
+        on_exit=functools.partial(_on_exit, process, time.monotonic()),
     )
 
 
-def _on_exit(process: Process, event: Any, context: LaunchContext) -> list[Shutdown] | None:
-    failure = None if context.is_shutdown else verdict(process, event.returncode)
-    if failure:
+def _on_exit(process: Process, start_s: float, event: Any, context: LaunchContext) -> list[Any] | None:
+    """`respawn` would start again even a process that has refused its parameters."""
+    if context.is_shutdown:
+        return None
+    if failure := verdict(process, event.returncode):
         raise MarinePerceptionError(failure)  # The one way to make `ros2 launch` end with a non-zero status.
+    if process.live:
+        heir = successor(process, event.returncode, time.monotonic() - start_s)
+        return [TimerAction(period=heir.pause_s, actions=[_action(heir)])]
     return None if failure is None else [Shutdown(reason="the replay has ended")]

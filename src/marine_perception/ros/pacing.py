@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from marine_perception.ingest.clouds import faulty_scan
 from marine_perception.readings import Scan
+from marine_perception.ros.join import DEPTH
 
 MAX_OPEN_CUES = 40
 MAX_CUE_LENGTH = 25
@@ -17,6 +18,7 @@ CATCH_UP_S = 1.0
 MAX_IN_FLIGHT = 2
 LOST_S = 2.0
 """A live scan that has no result by then no longer holds up the next."""
+DROPPED = "the scan was dropped, because the computer is too busy"
 
 
 class Backlog:
@@ -75,28 +77,36 @@ class NewestWins:
     """Lets live scans into the graph as fast as it answers them. One that is overtaken is answered as blind."""
 
     def __init__(self) -> None:
-        self._in_flight: deque[float] = deque()
+        self._in_flight: deque[tuple[int, float]] = deque()
+        self._arrivals: deque[tuple[int, float]] = deque(maxlen=DEPTH)
         self._waiting: Scan | None = None
 
-    def offer(self, scan: Scan) -> Iterable[Scan]:
+    def offer(self, scan: Scan, now_s: float) -> Iterable[Scan]:
         """Makes `scan` the next to go in, and gives what stands for the one that it displaces."""
         old, self._waiting = self._waiting, scan
-        if old is None:
-            return []
-        fault = "the scan was dropped, because the computer is too busy"
-        return [faulty_scan(old.stamp_ns, fault, old.frame_id, old.received_ns)]
+        self._arrivals.append((scan.stamp_ns, now_s))
+        return [] if old is None else [faulty_scan(old.stamp_ns, DROPPED, old.frame_id, old.received_ns)]
 
     def release(self, now_s: float) -> Iterable[Scan]:
-        while self._in_flight and now_s - self._in_flight[0] > LOST_S:
+        while self._in_flight and now_s - self._in_flight[0][1] > LOST_S:
             self._in_flight.popleft()
         if self._waiting is None or len(self._in_flight) >= MAX_IN_FLIGHT:
             return []
         scan, self._waiting = self._waiting, None
         return [scan]
 
-    def entered(self, now_s: float) -> None:
-        self._in_flight.append(now_s)
+    def entered(self, stamp_ns: int, now_s: float) -> None:
+        self._in_flight.append((stamp_ns, now_s))
 
-    def answered(self) -> None:
-        if self._in_flight:
-            self._in_flight.popleft()
+    def answered(self, stamp_ns: int) -> float | None:
+        """When that scan arrived. Those that entered before it and have no result will get none."""
+        _pop_through(self._in_flight, stamp_ns)
+        return _pop_through(self._arrivals, stamp_ns)
+
+
+def _pop_through(scans: deque[tuple[int, float]], stamp_ns: int) -> float | None:
+    if all(stamp != stamp_ns for stamp, _ in scans):
+        return None
+    while scans[0][0] != stamp_ns:
+        scans.popleft()
+    return scans.popleft()[1]

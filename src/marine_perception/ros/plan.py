@@ -4,6 +4,7 @@
 standard library, and what takes more is asked of the nodes' Python.
 """
 
+import dataclasses
 import json
 import logging
 import os
@@ -21,6 +22,11 @@ from marine_perception.ros.arguments import Arguments
 
 NODE_MODULE = "marine_perception.cli.node"
 RVIZ = "rviz2"
+HEALTH = "health"
+REFUSED = os.EX_CONFIG
+"""The status of a process that cannot run as it was asked to, so that starting it again is no use."""
+_SETTLED_S = 30.0
+_FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.1, 3.0
 _RVIZ_VESSELS = ("usv_a", "usv_b")
 _RVIZ_TOPICS = ("corrected_points", "markers")
 
@@ -34,6 +40,10 @@ class Process:
     environment: dict[str, str]
     ends_launch: bool = False
     """Its normal exit ends the launch; that of any other node is a failure."""
+    live: bool = False
+    """It is started again when it dies."""
+    pause_s: float = 0.0
+    """To wait before starting it."""
 
 
 def plan(launch: str, given: Arguments, python: str) -> list[Process]:
@@ -52,16 +62,16 @@ def plan(launch: str, given: Arguments, python: str) -> list[Process]:
     shared = _options(parent=os.getpid(), fleet_domain=fleet_domain, replayed=vessels if replayed else ())
     namespaces = {vessel: f"/{vessel if replayed else given.namespace}" for vessel in vessels}
     own = _options(params=given.params, recorded=replayed or bool(given.out))
+    names = ["vessel", "link"] if given.composed else survey["stages"]
+    jobs = dict.fromkeys(names, own) | ({"recorder": job} if given.out and not replayed else {})
+    jobs[HEALTH] = (*own, *_options(watch=list(jobs)))
     processes = [
-        Process(name, f"{vessel}.{name}", (*shared, *own, *_place(vessel, namespace)), environment)
+        Process(name, f"{vessel}.{name}", (*shared, *words, *_place(vessel, namespace)), environment, live=not replayed)
         for vessel, namespace in namespaces.items()
-        for name in (["vessel", "link"] if given.composed else survey["stages"])
+        for name, words in jobs.items()
     ]
     if replayed:
         processes.append(Process("replay", "replay", (*shared, *job, f"--rate={given.rate}"), environment, True))
-    elif given.out:
-        place = _place(*next(iter(namespaces.items())))
-        processes.append(Process("recorder", "recorder", (*shared, *job, *place), environment))
     if given.rviz:
         local = network.local_environment() if replayed or not os.environ.get(network.PROFILE) else {}
         processes.append(Process(RVIZ, RVIZ, tuple(rviz_arguments(namespaces)), environment | local))
@@ -129,9 +139,24 @@ def rviz_arguments(namespaces: dict[str, str]) -> Iterator[str]:
 
 def verdict(process: Process, status: int) -> str | None:
     """What the exit of `process` means while the launch runs: None to go on, "" to end well, else why it failed."""
-    if process.executable == RVIZ:
+    if process.executable == RVIZ or (process.live and status != REFUSED):
         return None
     if status == 0 and process.ends_launch:
         return ""
-    how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
-    return f"{process.label} {how}, so the launch has stopped"
+    return f"{_ending(process, status)}, so the launch has stopped"
+
+
+def successor(process: Process, status: int, lived_s: float) -> Process:
+    """What takes the place of a live process. One that keeps dying is started less often, but never given up."""
+    logging.getLogger(__name__).warning("%s; starting it again", _ending(process, status))
+    pause_s = 0.0 if lived_s > _SETTLED_S else 2 * process.pause_s
+    arguments = process.arguments if process.pause_s else ("--restarted", *process.arguments)
+    return dataclasses.replace(
+        process, arguments=arguments, pause_s=min(max(pause_s, _FIRST_PAUSE_S), _LONGEST_PAUSE_S)
+    )
+
+
+def _ending(process: Process, status: int) -> str:
+    if status == REFUSED:
+        return f"{process.label} cannot start"
+    return f"{process.label} " + (f"was killed by signal {-status}" if status < 0 else f"ended with status {status}")

@@ -6,24 +6,28 @@ from typing import Any
 
 from marine_perception.fleet import Frame
 from marine_perception.pipeline import STAGES
-from marine_perception.ros.join import Join
 from marine_perception.ros.session import Session, SessionNode
-from marine_perception.ros.stage_node import RECORDER, recorded_topics, timing_topic
+from marine_perception.ros.stage_node import RECORDER, RESULTS, recorded_topics, timing_topic
 
 _TOPICS = {topic: cls for stage in STAGES for topic, cls in recorded_topics(stage).items()}
 
 
 class RecorderNode(SessionNode):
-    def __init__(self, session: Session, namespaces: Mapping[str, str], keep: Callable[[Frame], None]) -> None:
-        """`namespaces` are by vessel; each ends in a slash, or is empty for the node's own."""
+    def __init__(
+        self, session: Session, namespaces: Mapping[str, str], keep: Callable[[Frame], None], *, lossless: bool
+    ) -> None:
+        """`namespaces` are by vessel; each ends in a slash, or is empty for the node's own.
+
+        Unless `lossless`, a result is kept even if a stage that has died never speaks of its scan.
+        """
         super().__init__(session, RECORDER)
         self._keep = keep
-        self._joins = {vessel: Join(_TOPICS) for vessel in namespaces}
         for vessel, namespace in namespaces.items():
-            for topic, cls in _TOPICS.items():
-                self.listen(cls, namespace + topic, functools.partial(self._take, vessel, topic))
+            topics = {namespace + topic: cls for topic, cls in _TOPICS.items()}
+            take = functools.partial(self._take, vessel, namespace)
+            self.gather(topics, take, topics.keys() - {namespace + RESULTS}, lossless=lossless)
 
-    def _take(self, vessel: str, topic: str, message: Any) -> None:
-        if scan := self._joins[vessel].add(topic, message):
-            seconds = {stage.name: scan.pop(timing_topic(stage)).seconds for stage in STAGES}
-            self._keep(Frame(vessel, scan, seconds))
+    def _take(self, vessel: str, namespace: str, scan: dict[str, Any]) -> None:
+        messages = {topic.removeprefix(namespace): message for topic, message in scan.items()}
+        timings = {stage.name: messages.pop(timing_topic(stage), None) for stage in STAGES}
+        self._keep(Frame(vessel, messages, {name: each.seconds if each else 0.0 for name, each in timings.items()}))

@@ -1,7 +1,8 @@
 """The life of one process of the graph, and what all its nodes have in common."""
 
+import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from contextlib import ExitStack
 from typing import Any
 
@@ -13,8 +14,9 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 
 from marine_perception.errors import MarinePerceptionError
-from marine_perception.ros.convert import from_ros, ros_type
-from marine_perception.ros.join import DEPTH
+from marine_perception.messages.health import Vital
+from marine_perception.ros.convert import from_ros, named_type, ros_type
+from marine_perception.ros.join import DEPTH, Join
 
 try:
     from rclpy.experimental import EventsExecutor as Executor
@@ -35,6 +37,7 @@ class Session(ExitStack):
         self.callback(rclpy.shutdown)
         self.executor = Executor()
         self.running = True
+        self.nodes: list[SessionNode] = []
         self._parent = parent
         self._error: BaseException | None = None
 
@@ -66,6 +69,7 @@ class SessionNode(Node):
     def __init__(self, session: Session, name: str, **options: Any) -> None:
         super().__init__(name, **options)
         self.session = session
+        session.nodes.append(self)
         session.executor.add_node(self)
         session.callback(self.destroy_node)
         session.callback(session.executor.remove_node, self)
@@ -75,6 +79,40 @@ class SessionNode(Node):
             self.session.guarded(callback, from_ros(cls, message))
 
         self.create_subscription(ros_type(cls), topic, deliver, qos)
+
+    def listen_raw(self, msgtype: str, topic: str, callback: Callable[[str, bytes], None], qos: QoSProfile) -> Any:
+        def deliver(data: bytes) -> None:
+            self.session.guarded(callback, msgtype, data)
+
+        return self.create_subscription(named_type(msgtype), topic, deliver, qos, raw=True)
+
+    def gather(
+        self,
+        topics: Mapping[str, type],
+        callback: Callable[[dict[str, Any]], None],
+        optional: Collection[str] = (),
+        *,
+        lossless: bool = False,
+        qos: QoSProfile = RELIABLE,
+    ) -> None:
+        """Calls back with each scan's messages, by topic. Unless `lossless`, it gives up on the `optional` ones."""
+        join = Join(topics) if lossless else Join(topics.keys() - optional, optional)
+
+        def deliver(scans: list[dict[str, Any]]) -> None:
+            for scan in scans:
+                callback(scan)
+
+        def take(topic: str, message: Any) -> None:
+            deliver(join.add(topic, message))
+
+        for topic, cls in topics.items():
+            self.listen(cls, topic, functools.partial(take, topic), qos)
+        if optional and not lossless:
+            self.every(POLL_S, lambda: deliver(join.tick()))
+
+    def vitals(self) -> list[Vital]:
+        """What the node has to say on `/diagnostics`."""
+        return []
 
     def every(self, seconds: float, callback: Callable[[], None]) -> Any:
         return self.create_timer(seconds, lambda: self.session.guarded(callback))

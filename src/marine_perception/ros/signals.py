@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from marine_perception.messages.health import Vital
+
 
 @dataclass(frozen=True)
 class Ready:
@@ -16,6 +18,15 @@ class Timing:
 
     stamp_ns: int
     seconds: float
+
+
+@dataclass(frozen=True)
+class Pulse:
+    """A process is alive, and this is how its nodes fare."""
+
+    process: str
+    pid: int
+    vitals: tuple[Vital, ...]
 
 
 @dataclass(frozen=True)

@@ -1,25 +1,30 @@
 """Any stage of the pipeline as a ROS node."""
 
-import functools
 import time
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.qos import QoSProfile
 
 from marine_perception.io.flat_settings import declarations
 from marine_perception.io.parameters import Parameters, flatten
+from marine_perception.messages.health import STALE, Vital
 from marine_perception.pipeline import STAGES, TOPICS, Stage
 from marine_perception.ros.convert import ros_type, to_ros
 from marine_perception.ros.display import Display, level_frame
-from marine_perception.ros.join import Join
+from marine_perception.ros.meters import Meter, message_vitals, stage_vital
 from marine_perception.ros.session import LATCHED, POLL_S, RELIABLE, Session, SessionNode
 from marine_perception.ros.signals import Ready, Timing
+from marine_perception.ros.watch import OVERDUE_S
 from marine_perception.settings import Settings
 
 RECORDER = "recorder"
 RESULTS = "obstacles"
+NEWEST = QoSProfile(depth=3)
+"""For a live optional branch. No one waits for one that is late, so only by skipping scans can it catch up."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,8 @@ class Berth:
     replayed: tuple[str, ...] = ()
     """All vessels of the replay that feeds this one; none when the input is live."""
     fleet_domain: int = 0
+    restarted: bool = False
+    """This process takes the place of one that died."""
 
 
 def timing_topic(stage: Stage) -> str:
@@ -44,6 +51,10 @@ def recorded_topics(stage: Stage) -> dict[str, type]:
     return {topic: TOPICS[topic] for topic in stage.outputs} | {timing_topic(stage): Timing}
 
 
+def _is_branch(stage: Stage) -> bool:
+    return any(topic in other.optional_inputs for other in STAGES for topic in stage.outputs)
+
+
 class StageNode(SessionNode):
     """Joins the stage's inputs by stamp, and publishes what it makes of them."""
 
@@ -52,13 +63,16 @@ class StageNode(SessionNode):
         self.stage, self.berth = stage, berth
         self.settings = self._declare_settings()
         self.worker = stage.build(berth.vessel, self.settings)
-        self._join = Join(stage.inputs)
+        self._work, self._timed_out = Meter(), Counter[str]()
+        self._missing: list[str] = []
+        self._latest: tuple[Any, ...] = ()
         self._outlets: dict[str, Any] = {}
         self._audience: dict[str, set[str]] = {}
         for topic, cls in recorded_topics(stage).items():
             self.offer(cls, topic, also={RECORDER} if berth.recorded else ())
-        for topic in stage.inputs:
-            self.listen(TOPICS[topic], topic, functools.partial(self.take, topic))
+        topics = {topic: TOPICS[topic] for topic in (*stage.inputs, *stage.optional_inputs)}
+        qos = NEWEST if _is_branch(stage) and not berth.replayed else RELIABLE
+        self.gather(topics, self.work, stage.optional_inputs, lossless=bool(berth.replayed), qos=qos)
         for topic in stage.side_inputs:
             self.listen(TOPICS[topic], topic, self.notice)
         self._display = Display(self, berth.vessel) if RESULTS in stage.outputs else None
@@ -80,7 +94,7 @@ class StageNode(SessionNode):
     def offer(self, cls: type, topic: str, also: Iterable[str] = ()) -> None:
         """The topic is for the stages that read it, and for the nodes named in `also`."""
         self._outlets[topic] = self.create_publisher(ros_type(cls), topic, RELIABLE)
-        readers = {stage.name for stage in STAGES if topic in (*stage.inputs, *stage.side_inputs)}
+        readers = {each.name for each in STAGES if topic in (*each.inputs, *each.optional_inputs, *each.side_inputs)}
         self._audience[topic] = readers.union(also)
 
     def send(self, topic: str, message: Any) -> None:
@@ -88,11 +102,12 @@ class StageNode(SessionNode):
         if self._audience[topic] or outlet.get_subscription_count():
             outlet.publish(to_ros(message, level_frame(self.berth.vessel)))
 
-    def take(self, topic: str, message: Any) -> None:
-        if scan := self._join.add(topic, message):
-            start = time.perf_counter()
-            outputs = self.worker.process(*(scan[name] for name in self.stage.inputs))
-            self.emit(outputs, time.perf_counter() - start)
+    def work(self, scan: dict[str, Any]) -> None:
+        self._missing = [topic for topic in self.stage.optional_inputs if topic not in scan]
+        self._timed_out.update(self._missing)
+        start = time.perf_counter()
+        outputs = self.worker.process(*map(scan.get, (*self.stage.inputs, *self.stage.optional_inputs)))
+        self.emit(outputs, time.perf_counter() - start)
 
     def notice(self, message: Any) -> None:
         self.worker.notice(message)
@@ -103,6 +118,15 @@ class StageNode(SessionNode):
             if topic == RESULTS and self._display:
                 self._display.show(message)
         self.send(timing_topic(self.stage), Timing(outputs[0].stamp_ns, seconds))
+        self._work.note(time.monotonic(), seconds)
+        self._latest = outputs
+
+    def vitals(self) -> list[Vital]:
+        now_s = time.monotonic()
+        found = [each for message in self._latest for each in message_vitals(message)]
+        if self._work.silent_s(now_s) > OVERDUE_S:
+            found = [Vital(each.name, STALE, f"{self.stage.name} waits for a scan") for each in found]
+        return [stage_vital(self.stage.name, self._work, self._timed_out, self._missing, now_s), *found]
 
     def is_heard(self) -> bool:
         """Whether every node that needs our outputs would get them. DDS keeps nothing for a reader yet to be found."""

@@ -8,34 +8,54 @@ import time
 from collections.abc import Sequence
 
 from marine_perception.errors import MarinePerceptionError
-from marine_perception.ros.plan import NODE_MODULE, RVIZ, Process, verdict
+from marine_perception.ros.plan import NODE_MODULE, RVIZ, Process, successor, verdict
 
 GRACE_S = 60.0
 """For a node to finish what it writes."""
 
 
+class _Child:
+    """One process of the plan, through all its lives."""
+
+    def __init__(self, process: Process) -> None:
+        self.running: subprocess.Popen[bytes] | None = None
+        self._process, self._start_s = process, time.monotonic()
+
+    def tend(self) -> str | None:
+        """Starts it if that is due, and gives the verdict on its end."""
+        process, lived_s = self._process, time.monotonic() - self._start_s
+        if self.running is None:
+            self.running = _start(process) if lived_s >= 0 else None
+        elif (status := self.running.poll()) is not None:
+            if (failure := verdict(process, status)) is not None or not process.live:
+                return failure
+            self.running, self._process = None, successor(process, status, lived_s)
+            self._start_s = time.monotonic() + self._process.pause_s
+        return None
+
+
 def supervise(processes: Sequence[Process]) -> None:
     """Returns when the replay has ended. However it is left, no process outlives it."""
-    children: dict[subprocess.Popen[bytes], Process] = {}
+    children = [_Child(process) for process in processes]
     try:
-        for process in processes:
-            program = [RVIZ] if process.executable == RVIZ else [sys.executable, "-m", NODE_MODULE, process.executable]
-            # In a session of its own it hears Ctrl-C only from us, and so never in the middle of Python's start.
-            child = subprocess.Popen(
-                [*program, *process.arguments], env=os.environ | process.environment, start_new_session=True
-            )
-            children[child] = process
         while (failure := _first_verdict(children)) is None:
             time.sleep(0.1)
     finally:
-        _stop(list(children))
+        _stop([child.running for child in children if child.running])
     if failure:
         raise MarinePerceptionError(failure)
 
 
-def _first_verdict(children: "dict[subprocess.Popen[bytes], Process]") -> str | None:
-    verdicts = (verdict(process, child.returncode) for child, process in children.items() if child.poll() is not None)
-    return next((each for each in verdicts if each is not None), None)
+def _start(process: Process) -> "subprocess.Popen[bytes]":
+    """In a session of its own it hears Ctrl-C only from us, and so never in the middle of Python's start."""
+    program = [RVIZ] if process.executable == RVIZ else [sys.executable, "-m", NODE_MODULE, process.executable]
+    return subprocess.Popen(
+        [*program, *process.arguments], env=os.environ | process.environment, start_new_session=True
+    )
+
+
+def _first_verdict(children: list[_Child]) -> str | None:
+    return next((each for each in map(_Child.tend, children) if each is not None), None)
 
 
 def _stop(children: "list[subprocess.Popen[bytes]]") -> None:

@@ -12,9 +12,11 @@ from marine_perception.settings import Mounting, Navigation, Settings
 DEMO_BAG, DEMO_TRUTH = "demo/bag", "demo/truth.jsonl"
 FRAMES = 80
 """Enough for the demo's vessels to find each other, share points and settle on landmarks."""
+HURRIED_FRAMES = 8
+"""After a restart the kernels are compiled, and those that the first scans need can load as the vessel runs."""
 
 
-def warm_up(settings: Settings) -> None:
+def warm_up(settings: Settings, *, hurried: bool = False) -> None:
     """Runs stages of its own on the start of the demo scene."""
     settings = dataclasses.replace(settings, mounting=Mounting(), navigation=Navigation())
     with open_recording([resource(DEMO_BAG)]) as recording, Path(__file__).open() as turn:
@@ -22,5 +24,5 @@ def warm_up(settings: Settings) -> None:
         fleet, frames = Fleet(dict.fromkeys(recording.vessels, settings)), 0
         for vessel, arrival_ns, reading in recording.readings():
             frames += len(fleet.push(vessel, reading, arrival_ns))
-            if frames >= FRAMES:
+            if frames >= (HURRIED_FRAMES if hurried else FRAMES):
                 return
