@@ -21,7 +21,7 @@ def result(index=0, **changes):
     return replace(Obstacles(stamp_ns, stamp_ns, "alpha", "ok", (), 1200, 80, NORTHWARD, (), (obstacle(),)), **changes)
 
 
-def frame(index=0, points=50, learned=(), **changes):
+def frame(index=0, points=50, learned=(), rejected=None, **changes):
     """Its IMU puts the heading 2 degrees anticlockwise of the corrected one."""
     answer = result(index, **changes)
     xyz = np.random.default_rng(0).uniform(-40, 40, (points, 3)).astype(np.float32)
@@ -30,7 +30,7 @@ def frame(index=0, points=50, learned=(), **changes):
         "obstacles": answer,
         "level_points": cloud,
         "corrected_points": cloud,
-        "ego": SimpleNamespace(pose=answer.pose, imu_rpy=np.array([0.02, -0.01, math.radians(92)])),
+        "ego": SimpleNamespace(pose=answer.pose, imu_rpy=np.array([0.02, -0.01, math.radians(92)]), rejected=rejected),
         "alignment": SimpleNamespace(pose=answer.pose),
         "sightings": SimpleNamespace(learned=learned),
     }

@@ -1,10 +1,14 @@
 """`run`: the whole pipeline on a recording, with no ROS."""
 
 import argparse
+import math
+import signal
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from datetime import datetime, timezone
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -58,6 +62,14 @@ def add_params_option(parser: argparse.ArgumentParser) -> None:
 def add_run_options(parser: argparse.ArgumentParser) -> None:
     """What `run_recording` needs."""
     parser.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")
+    parser.add_argument("--bag", action="store_true", help="also write the results as a bag, for Foxglove or RViz")
+    for edge in ("start", "end"):
+        parser.add_argument(
+            f"--{edge}",
+            type=_instant,
+            metavar="TIME",
+            help=f"{edge} the results here: seconds into the input, or a UTC date and time",
+        )
     parser.add_argument("--solo", action="store_true", help="each vessel alone, with no link")
     parser.add_argument(
         "--link-loss", type=_up_to(1), default=0.0, metavar="P", help="drop this share of link messages"
@@ -84,25 +96,57 @@ def open_inputs(args: argparse.Namespace) -> Recording:
 
 def run_recording(recording: Recording, out: Path, options: argparse.Namespace) -> None:
     """Fills `out` and prints a summary."""
-    from marine_perception.fleet import Fleet
-    from marine_perception.io.results import REPORT, RESULTS, Recorder
-    from marine_perception.offline import replay
+    from marine_perception.io.results import BAG, REPORT, RESULTS, TRACKS, Recorder
 
-    recorder = Recorder(out, options.overwrite, recording.settings)
-    fleet = Fleet(recording.settings, solo=options.solo, link_loss=options.link_loss, link_delay_s=options.link_delay)
+    recorder = Recorder(out, options.overwrite, recording.settings, bag=options.bag)
+    frames = _frames(recording, options)
     for vessel, topics in recording.topics.items():
         if topics:
             print(f"{vessel}: " + ", ".join(f"{role} {topics.get(role, 'none')}" for role in ROLES))
     tallies: dict[str, _Tally] = defaultdict(_Tally)
-    with recorder:
-        for frame in tqdm(replay(fleet, recording.readings()), total=recording.scan_count, unit="scan", disable=None):
+    with _termination_as_interrupt(), recorder:
+        for frame in frames:
             recorder.add(frame)
             tallies[frame.vessel].add(frame)
+        if not tallies and (options.start or options.end):
+            raise InputError("the input has no scan between --start and --end")
     for note in recording.notes:
         print(f"warning: {note}", file=sys.stderr)
     for vessel in recording.vessels:
         print(f"{vessel}: {tallies[vessel].describe()}")
-    print(f"Results: {out / RESULTS}\nReport:  {out / REPORT}")
+    print(f"Results: {out / RESULTS}\nTracks:  {out / TRACKS}" + f"\nBag:     {out / BAG}" * options.bag)
+    print(f"Report:  {out / REPORT}")
+
+
+def _frames(recording: Recording, options: argparse.Namespace) -> Iterable["Frame"]:
+    from marine_perception import offline
+
+    if recording.voyage and (options.link_loss or options.link_delay):
+        raise InputError(
+            "a voyage record holds what the radio really delivered; leave out --link-loss and --link-delay"
+        )
+    window = None
+    if options.start or options.end:
+        first_ns = recording.first_ns()
+        window = offline.Window(
+            options.start(first_ns) if options.start else 0, options.end(first_ns) if options.end else math.inf
+        )
+        if window.end_ns <= window.start_ns:
+            raise InputError("--end is not after --start")
+    frames = offline.run(
+        recording, window, solo=options.solo, link_loss=options.link_loss, link_delay_s=options.link_delay
+    )
+    return tqdm(frames, total=None if window else recording.scan_count or None, unit="scan", disable=None)
+
+
+@contextmanager
+def _termination_as_interrupt() -> Iterator[None]:
+    """So that a run that is told to stop still closes its bag and writes its report."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 @dataclass
@@ -129,3 +173,16 @@ def _up_to(largest: float) -> Callable[[str], float]:
         return float(text)
 
     return number
+
+
+def _instant(text: str) -> Callable[[int], int]:
+    """From the time of the input's first reading to that of the instant, both in nanoseconds."""
+    with suppress(ValueError):
+        if 0 <= (seconds := float(text)) < 1e9:
+            return lambda first_ns: first_ns + round(seconds * 1e9)
+    try:
+        when = datetime.fromisoformat(text.strip().removesuffix("Z"))
+    except ValueError:
+        expected = "neither seconds from the input's start nor a time such as 2026-09-21T14:05:00Z"
+        raise argparse.ArgumentTypeError(f"{text} is {expected}") from None
+    return lambda _: round(when.replace(tzinfo=when.tzinfo or timezone.utc).timestamp() * 1e6) * 1000

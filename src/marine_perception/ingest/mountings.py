@@ -11,6 +11,8 @@ from marine_perception.readings import StaticTransform
 from marine_perception.settings import Mounting, Numbers
 
 BASE_FRAME = "base_link"
+NO_MOUNTING = "has no mounting"
+"""In every reason that names an unknown mounting. Nothing steers while there is one."""
 
 
 @dataclass(frozen=True, eq=False)

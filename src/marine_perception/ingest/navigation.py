@@ -10,7 +10,7 @@ from marine_perception.arrays import Array
 from marine_perception.geometry import LocalPlane, planar_rotation, roll_pitch_yaw, rotation
 from marine_perception.ingest.imu import ImuHistory, Motion
 from marine_perception.ingest.inertial import InertialFilter
-from marine_perception.ingest.mountings import IDENTITY, Mount, Mountings
+from marine_perception.ingest.mountings import IDENTITY, NO_MOUNTING, Mount, Mountings
 from marine_perception.messages import Odometry, Pose
 from marine_perception.readings import Fix, ImuSample
 from marine_perception.settings import Navigation, Settings
@@ -65,7 +65,7 @@ class Navigator:
             return "no IMU data"
         mount = self._mountings.imu(self.imu.newest.frame_id)
         if mount is None:
-            return f"IMU frame {self.imu.newest.frame_id!r} has no mounting: give /tf_static or mounting.imu_rpy_deg"
+            return f"IMU frame {self.imu.newest.frame_id!r} {NO_MOUNTING}: give /tf_static or mounting.imu_rpy_deg"
         if self._filter and abs(time_ns - self._filter_ns) > _MAX_STEP_NS:
             self._filter, self.epoch = None, self.epoch + 1
         first_ns = min(self._filter_ns if self._filter else time_ns, time_ns - _SWEEP_NS)
@@ -118,7 +118,7 @@ class Navigator:
             steady = self._plane.to_geodetic(xy)
             sigma_m = math.sqrt(fix_sigma_m(self._fix) ** 2 + inertial.position_variance)
             frame = self._fix.frame_id
-            unmounted = f"GNSS frame {frame!r} has no mounting: give /tf_static or mounting.antenna_xyz_m"
+            unmounted = f"GNSS frame {frame!r} {NO_MOUNTING}: give /tf_static or mounting.antenna_xyz_m"
             fault = "" if self._mountings.antenna(frame) else unmounted
         velocity = inertial.velocity * inertial.located
         odometry = Odometry(

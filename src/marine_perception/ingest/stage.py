@@ -69,7 +69,7 @@ class Ingest:
             reasons = (scan.fault, *reasons)
         elif not len(sweep.kept):
             reasons = ("no returns beyond the hull: clear calm water, or a covered LiDAR", *reasons)
-        rejected = rejects(scan, sweep, self._max_range_m, water=~foreground, fitting=own)
+        rejected = rejects(scan, sweep, self._max_range_m, water=~foreground & ~fog, fitting=own, weather=fog)
         ego = Ego(
             scan.stamp_ns,
             time_ns,

@@ -8,11 +8,12 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import yaml
 from rosbags import rosbag1, rosbag2
+from rosbags.interfaces import QosDurability, QosReliability
 from rosbags.rosbag2.storage_mcap import McapReader
 
 from marine_perception.errors import InputError
@@ -20,6 +21,13 @@ from marine_perception.errors import InputError
 SUFFIXES = (".bag", ".mcap", ".db3", ".zstd")
 _MAX_OVERLAP_NS = 500_000_000
 _MCAP_MAGIC = b"\x89MCAP0\r\n"
+
+
+class Offer(NamedTuple):
+    """How a topic was published, where the bag says."""
+
+    best_effort: bool
+    latched: bool
 
 
 class Bag:
@@ -40,6 +48,7 @@ class Bag:
         """By topic, for the topics that have messages."""
         self.silent = {_topic(each): each.msgtype for each in connections if _topic(each) not in self.types}
         """The same for those that have none."""
+        self.offers = {_topic(each): offer for each in connections if (offer := _offer(each))}
         readers = self._readers.values()
         self.span_ns = min(reader.start_time for reader in readers), max(reader.end_time for reader in readers)
         self.ros1 = paths[0].suffix == ".bag"
@@ -47,9 +56,10 @@ class Bag:
     def close(self) -> None:
         self._stack.close()
 
-    def messages(self, topics: Collection[str]) -> Iterator[tuple[int, str, bytes]]:
+    def messages(self, topics: Collection[str], from_ns: int = 0) -> Iterator[tuple[int, str, bytes]]:
         """Record time, topic and bytes, in order of record time."""
-        return heapq.merge(*(self._read(path, topics) for path in self._readers), key=lambda message: message[0])
+        streams = (self._read(path, topics, from_ns) for path in self._readers)
+        return heapq.merge(*streams, key=lambda message: message[0])
 
     def check_one_recording(self, topic: str) -> None:
         """Files that hold `topic` over the same time are different vessels' bags, not the parts of one."""
@@ -62,11 +72,11 @@ class Bag:
                     "give one input for each vessel, as in alpha=BAG bravo=BAG"
                 )
 
-    def _read(self, path: Path, topics: Collection[str]) -> Iterator[tuple[int, str, bytes]]:
+    def _read(self, path: Path, topics: Collection[str], from_ns: int = 0) -> Iterator[tuple[int, str, bytes]]:
         reader = self._readers[path]
         connections = [connection for connection in reader.connections if _topic(connection) in topics]
         try:
-            for connection, time_ns, data in reader.messages(connections) if connections else ():
+            for connection, time_ns, data in reader.messages(connections, from_ns or None) if connections else ():
                 yield time_ns, _topic(connection), data
         except Exception as error:  # Each storage and compression library has errors of its own.
             raise InputError(f"{path} is damaged part-way through: {error}") from error
@@ -149,6 +159,13 @@ def _remedy(path: Path) -> str:
         ".zstd": " (without its metadata.yaml, unpack it first with `zstd -d`)",
     }
     return remedies.get(path.suffix, "")
+
+
+def _offer(connection: Any) -> Offer | None:
+    profiles = getattr(connection.ext, "offered_qos_profiles", ())
+    best_effort = any(qos.reliability == QosReliability.BEST_EFFORT for qos in profiles)
+    latched = all(qos.durability == QosDurability.TRANSIENT_LOCAL for qos in profiles)
+    return Offer(best_effort, latched) if profiles else None
 
 
 def _topic(connection: Any) -> str:

@@ -13,7 +13,8 @@ from marine_perception.io.parameters import Parameters, split_name
 from marine_perception.io.ros_readings import imu_sample
 from marine_perception.io.sources import Arrival, BagSource, RosMessage, Source, as_ros2, deserialize
 from marine_perception.io.topics import LONE_NAME, ROLES, Catalogue
-from marine_perception.readings import ImuSample
+from marine_perception.io.voyage.source import VoyageSource, open_voyages
+from marine_perception.readings import ImuSample, StaticTransform
 
 _KINDS = {"bag": bags.SUFFIXES, "capture": captures.SUFFIXES, "scans": scan_files.SUFFIXES}
 _SENSORS = {kind for kinds in ROLES.values() for kind in kinds}
@@ -31,7 +32,23 @@ class Recording:
         """By vessel and role (lidar, imu, gnss), for inputs that are bags."""
         self.lidar_types = {vessel: kind for source in sources for vessel, kind in source.lidar_types.items()}
         """The ROS type of each vessel's LiDAR `messages`: PointCloud2 or VelodyneScan."""
+        self.offers = {vessel: source.offers for source in sources for vessel in source.settings}
+        """By vessel and topic."""
         self.scan_count = sum(source.scan_count for source in sources)
+        """0 where it is not known beforehand."""
+        self.voyage = sources[0] if len(sources) == 1 and isinstance(sources[0], VoyageSource) else None
+        """The input, if it is one vessel's voyage record."""
+
+    def first_ns(self) -> int:
+        """When the first sensor reading arrived."""
+        streams = (source.readings(False) for source in self._sources)
+        timed = ((time_ns for _, time_ns, it in each if not isinstance(it, StaticTransform)) for each in streams)
+        return min(itertools.chain.from_iterable(itertools.islice(times, 1) for times in timed), default=0)
+
+    def skip_to(self, time_ns: int) -> None:
+        """Lets the inputs leave out what arrived earlier, but for static transforms."""
+        for source in self._sources:
+            source.from_ns = time_ns
 
     @property
     def notes(self) -> list[str]:
@@ -71,7 +88,8 @@ def open_recording(
     """Each input is `PATH`, or `name=PATH` for one vessel's. Inputs of one name are the parts of one recording."""
     parameters = parameters or Parameters()
     with ExitStack() as stack:
-        sources = [_open(name, paths, parameters, bin_format, stack) for name, paths in _grouped(inputs)]
+        opened = (_open(name, paths, parameters, bin_format, stack) for name, paths in _grouped(inputs))
+        sources = list(itertools.chain.from_iterable(opened))
         vessels = [vessel for source in sources for vessel in source.settings]
         if repeated := {vessel for vessel in vessels if vessels.count(vessel) > 1}:
             raise InputError(
@@ -100,17 +118,19 @@ def _grouped(inputs: Sequence[str | Path]) -> list[tuple[str | None, list[Path]]
 
 def _open(
     name: str | None, paths: list[Path], parameters: Parameters, bin_format: str | None, stack: ExitStack
-) -> Source:
+) -> Sequence[Source]:
     found = [_files(path) for path in paths]
     if len({kind for kind, _ in found}) > 1:
         raise InputError(f"the inputs of {name} are of different kinds; give each vessel one recording")
     kind, files = found[0][0], sorted({file for _, files in found for file in files}, key=_natural_order)
     if kind == "bag":
-        return _bag_source(stack.enter_context(closing(bags.Bag(files, str(paths[0])))), name, parameters)
+        if voyages := open_voyages(files, name, parameters):
+            return voyages
+        return [_bag_source(stack.enter_context(closing(bags.Bag(files, str(paths[0])))), name, parameters)]
     vessel = name or LONE_NAME
     if kind == "capture":
-        return captures.CaptureSource(files, vessel, parameters.settings(vessel))
-    return scan_files.ScanFileSource(files, vessel, parameters.settings(vessel), bin_format)
+        return [captures.CaptureSource(files, vessel, parameters.settings(vessel))]
+    return [scan_files.ScanFileSource(files, vessel, parameters.settings(vessel), bin_format)]
 
 
 def _files(path: Path) -> tuple[str, list[Path]]:

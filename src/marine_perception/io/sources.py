@@ -7,7 +7,7 @@ from typing import Any
 
 from marine_perception.ingest.clouds import faulty_scan
 from marine_perception.io import cdr
-from marine_perception.io.bags import Bag
+from marine_perception.io.bags import Bag, Offer
 from marine_perception.io.ros_readings import Converter
 from marine_perception.readings import Reading, Scan
 from marine_perception.settings import Settings
@@ -37,9 +37,12 @@ class Source(ABC):
         self.settings, self.scan_count = settings, scan_count
         self.topics: dict[str, dict[str, str]] = {vessel: {} for vessel in settings}
         self.lidar_types = dict.fromkeys(settings, cdr.CLOUD)
+        self.offers: dict[str, Offer] = {}
         self.notes: list[str] = []
         self.span_ns: tuple[int, int] | None = None
         """The first and last record time of a bag."""
+        self.from_ns = 0
+        """What arrived before this need not be read."""
 
     @abstractmethod
     def readings(self, static: bool) -> Iterator[Arrival]:
@@ -63,7 +66,7 @@ class BagSource(Source):
         super().__init__(settings, sum(bag.counts[roles["lidar"]] for roles in topics.values()))
         self.topics, self.notes, self.span_ns, self._bag = topics, bag.notes, bag.span_ns, bag
         self._converters = {vessel: Converter(own.lidar.velodyne_model) for vessel, own in settings.items()}
-        self._static_topics = static_topics
+        self._static_topics, self.offers = static_topics, bag.offers
         for vessel, roles in topics.items():
             bag.check_one_recording(roles["lidar"])
             if bag.types[roles["lidar"]] == cdr.PACKETS:
@@ -87,7 +90,7 @@ class BagSource(Source):
         for vessel, roles in self.topics.items():
             for role, topic in [(STATIC, each) for each in self._static_topics[vessel]] if static else roles.items():
                 routes.setdefault(topic, []).append((vessel, role))
-        for time_ns, topic, data in self._bag.messages(routes):
+        for time_ns, topic, data in self._bag.messages(routes, 0 if static else self.from_ns):
             msgtype, serialised = as_ros2(self._bag, topic, data)
             for vessel, role in routes[topic]:
                 yield RosMessage(vessel, time_ns, role, msgtype, serialised)

@@ -4,7 +4,7 @@ import base64
 import json
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,11 +13,12 @@ import numpy as np
 from marine_perception.arrays import Array
 from marine_perception.geometry import LocalPlane, rotation, wrap
 from marine_perception.messages import Cloud, Ego, Obstacles, Pose
+from marine_perception.messages.scans import REJECTIONS
 
 MAX_SCANS = 400
 MAX_LINE_BYTES = 4_000_000
 MAX_POINTS = 2**19
-"""These three hold for each vessel, and the last for each of its two clouds."""
+"""These three hold for each vessel, and the last for each of its two clouds, and for its rejected points."""
 MAX_SCAN_POINTS = 2**16
 SEVERITY = {"ok": 0, "degraded": 1, "blind": 2}
 LONGEST_PAUSE_S = 5.0
@@ -36,8 +37,8 @@ class Dots:
     total: int
 
     @classmethod
-    def sample(cls, cloud: Cloud, limit: int) -> "Dots":
-        xy, solid = cloud.xyz[:, :2], cloud.solid >= 0.5
+    def sample(cls, xyz: Array, solid: Array, limit: int) -> "Dots":
+        xy = xyz[:, :2]
         # Returns thin out with range, so far ones are favoured: a distant buoy has few to spare.
         weight = (np.abs(xy[:, 0]) + np.abs(xy[:, 1]) + 1) * np.where(solid, 1, 0.25)
         rank = np.arange(1, len(xy) + 1) * GOLDEN_RATIO
@@ -62,6 +63,8 @@ class Snapshot:
     severity: int
     line: str
     clouds: dict[str, Dots]
+    rejected: dict[str, Dots]
+    """By reason."""
     details: dict[str, Any]
 
     def merge(self, later: "Snapshot") -> "Snapshot":
@@ -73,7 +76,13 @@ class Snapshot:
     def as_json(self) -> dict[str, Any]:
         times = {"start_s": round(self.start_s, 3), "end_s": round(self.end_s, 3)}
         clouds = {view: dots.as_json() for view, dots in self.clouds.items()}
-        return {**times, **self.details, "line": json.loads(self.line), "clouds": clouds}
+        rejected = {why: dots.as_json() for why, dots in self.rejected.items()}
+        return {**times, **self.details, "line": json.loads(self.line), "clouds": clouds, "rejected": rejected}
+
+    def thin(self, point_limit: int) -> None:
+        for parts, limit in ((self.clouds, point_limit), (self.rejected, _share(point_limit))):
+            for dots in parts.values():
+                dots.rows = dots.rows[:limit].copy()
 
 
 class Reel:
@@ -102,8 +111,8 @@ class Reel:
             self._halve_scans()
         if len(self.snapshots) * self.point_limit > MAX_POINTS:
             self.point_limit //= 2
-            for dots in (dots for each in self.snapshots for dots in each.clouds.values()):
-                dots.rows = dots.rows[: self.point_limit].copy()
+            for each in self.snapshots:
+                each.thin(self.point_limit)
 
     def _halve_scans(self) -> None:
         old = self.snapshots
@@ -151,14 +160,18 @@ class Playback:
             return
         before, uncorrected = _uncorrected(messages.get("ego"), messages.get("level_points"))
         views = {"before": uncorrected, "after": messages.get("corrected_points")}
-        clouds = {view: Dots.sample(cloud, reel.point_limit) for view, cloud in views.items() if cloud}
+        clouds = {view: Dots.sample(it.xyz, it.solid >= 0.5, reel.point_limit) for view, it in views.items() if it}
+        rejected = {
+            why: Dots.sample(xyz, np.zeros(len(xyz), bool), _share(reel.point_limit))
+            for why, xyz in _rejected(messages)
+        }
         after = messages["alignment"].pose if "alignment" in messages else result.pose
         details = {
             "places": {"before": self._place(before or after), "after": self._place(after)},
             "correction_deg": _correction_deg(before, after),
             "stage_ms": {stage: round(spent * 1e3, 3) for stage, spent in seconds.items()},
         }
-        reel.keep(Snapshot(time_s, time_s, SEVERITY[result.status], line, clouds, details), result.status)
+        reel.keep(Snapshot(time_s, time_s, SEVERITY[result.status], line, clouds, rejected, details), result.status)
 
     def as_json(self) -> dict[str, Any]:
         vessels = [
@@ -179,6 +192,19 @@ class Playback:
             return None
         self._plane = self._plane or LocalPlane(pose.latitude, pose.longitude)
         return [*self._plane.follow(pose.latitude, pose.longitude).round(3).tolist(), round(float(pose.yaw), 5)]
+
+
+def _share(point_limit: int) -> int:
+    """For each reason that a point can be rejected for."""
+    return point_limit // (len(REJECTIONS) + 1)
+
+
+def _rejected(messages: Mapping[str, Any]) -> Iterator[tuple[str, Array]]:
+    """The points that ingest left out, by reason, and those that segmentation found to be out of the way."""
+    if "ego" in messages and (rows := messages["ego"].rejected) is not None:
+        yield from ((REJECTIONS[int(why)], rows[rows[:, 3] == why]) for why in np.unique(rows[:, 3]))
+    if "segments" in messages and "level_points" in messages and (loose := messages["segments"].labels < 0).any():
+        yield "unclustered", messages["level_points"].xyz[loose]
 
 
 def _uncorrected(ego: Ego | None, cloud: Cloud | None) -> tuple[Pose | None, Cloud | None]:

@@ -14,6 +14,7 @@ import sysconfig
 from pathlib import Path
 
 from marine_perception.errors import SetupError
+from marine_perception.outputs import vision_msgs
 from marine_perception.resources import resource
 
 PACKAGE = "marine_perception_msgs"
@@ -24,6 +25,7 @@ _DECLARATIONS = {
         "VelodynePacket": "builtin_interfaces/Time stamp\nuint8[1206] data\n",
         "VelodyneScan": "std_msgs/Header header\nVelodynePacket[] packets\n",
     },
+    "vision_msgs": vision_msgs.DECLARATIONS,
 }
 """Wire-compatible with the official packages, which the ROS wheels lack."""
 
@@ -40,7 +42,7 @@ cmake_language(DEFER CALL clear_missing_includes)
 
 @functools.cache
 def load() -> None:
-    """Lets this process import and use `marine_perception_msgs`, `tf2_msgs` and `velodyne_msgs`."""
+    """Lets this process import and use `marine_perception_msgs`, `tf2_msgs`, `velodyne_msgs` and `vision_msgs`."""
     if not importlib.util.find_spec("rclpy"):
         raise SetupError(
             "ROS 2 is not installed. Source your ROS installation or, on Linux x86-64, install marine-perception with "

@@ -42,7 +42,7 @@ function wireControls() {
   Object.assign(byId("slider"), { min: run.start, max: run.end, oninput: ({ target }) => seek(+target.value) });
   byId("play").onclick = togglePlay;
   for (const button of byId("views").children) button.onclick = () => update({ view: button.value });
-  for (const id of ["show-obstacles", "show-water"]) byId(id).onchange = () => update();
+  for (const id of ["show-obstacles", "show-water", "show-rejected"]) byId(id).onchange = () => update();
   window.onresize = () => update();
   document.onkeydown = (event) => {
     const action = { " ": togglePlay, ArrowLeft: () => step(-1), ArrowRight: () => step(1) }[event.key];

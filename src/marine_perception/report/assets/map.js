@@ -4,6 +4,8 @@ const ARROW_SECONDS = 5;
 const SMALLEST_BOX_PX = 9;
 const DENSE_CLOUD = 8000;
 const BLIND_RADIUS_M = 50;
+const SQUARE = [[1, 1], [1, -1], [-1, -1], [-1, 1], [1, 1]];
+const CIRCLE = Array.from({ length: 17 }, (_, i) => [Math.cos((i * Math.PI) / 8), Math.sin((i * Math.PI) / 8)]);
 
 /** Returns a function from a frame at [x, y, yaw] to the frame that holds it, or on through `outer`. */
 function frameAt([east, north, yaw], outer = (x, y) => [x, y]) {
@@ -21,7 +23,9 @@ function drawMap(canvas, pane, { centre, half }) {
 
   drawGrid(camera);
   if (shown.every(({ scan }) => scan.line.status === "blind")) hatch(camera, shown.length ? "blind" : "silent");
-  else for (const { scan, at } of shown) if (scan.line.status === "blind") hatch(camera, "blind", at(0, 0));
+  else for (const { scan, at } of shown) if (scan.line.status === "blind") hatch(camera, "blind", at, [[-180, 180]]);
+  for (const { scan, at } of shown) if (scan.line.unseen_deg) hatch(camera, "blind", at, scan.line.unseen_deg);
+  if (byId("show-rejected").checked) for (const { scan, at } of shown) drawRejected(camera, scan.rejected, at);
   for (const { vessel } of pane.mapped ? shown : []) drawWake(camera, vessel, pane.view);
   for (const { vessel, scan, at } of shown) drawDots(camera, scan.clouds[pane.view], at, vessel.colour);
   for (const member of pane.view === "after" ? shown : []) {
@@ -42,12 +46,13 @@ function drawGrid({ pen, width, height, scale, toScreen }) {
   for (let y = top % step; y < height; y += step) stroke(pen, [[0, y], [width, y]], "#ffffff0d");
 }
 
-/** Marks water that nobody is watching: round one vessel, or the whole view. */
-function hatch({ pen, width, height, scale }, status, centre) {
+/** Marks water that nobody is watching: arcs round one vessel, or the whole view. */
+function hatch({ pen, width, height }, status, at, arcs) {
+  const rim = (degrees) => frameAt([0, 0, (degrees * Math.PI) / 180], at)(BLIND_RADIUS_M, 0);
+  const sector = ([from, to]) => [at(0, 0), ...Array.from({ length: 73 }, (_, i) => rim(from + ((to - from) * i) / 72))];
   pen.save();
-  if (centre) {
-    pen.beginPath();
-    pen.arc(...centre, BLIND_RADIUS_M * scale, 0, 2 * Math.PI);
+  if (arcs) {
+    trace(pen, [...arcs.flatMap(sector), at(0, 0)]);
     pen.clip();
   }
   pen.globalAlpha = 0.22;
@@ -74,6 +79,17 @@ function drawDots({ pen }, cloud, at, colour) {
   pen.globalAlpha = 1;
 }
 
+function drawRejected({ pen }, rejected, at) {
+  for (const [why, cloud] of Object.entries(rejected)) {
+    pen.fillStyle = REJECTIONS[why][0];
+    eachDot(cloud, (x, y) => {
+      const [left, top] = at(x, y).map(Math.round);
+      pen.fillRect(left - 1, top, 3, 1);
+      pen.fillRect(left, top - 1, 1, 3);
+    });
+  }
+}
+
 function drawSightings({ pen }, { vessel, scan, at }) {
   for (const { x, y } of scan.line.partners) stroke(pen, [at(0, 0), at(x, y)], `${vessel.colour}b0`, 1, [4, 5]);
 }
@@ -90,16 +106,18 @@ function drawObstacles(camera, { scan, at }) {
     if (obstacle.moving && "course_deg" in obstacle) drawArrow(camera, obstacle, at, colour);
     const [x, y] = corners.reduce((best, corner) => (corner[0] - corner[1] > best[0] - best[1] ? corner : best));
     if (obstacle.class === "usv") continue; // A partner goes by its name.
-    if (labels.some(([left, top]) => Math.abs(left - x) < 26 && Math.abs(top - y) < 13)) continue;
-    labels.push([x, y]);
-    write(camera.pen, obstacle.id, [x + 3, y - 5], colour);
+    const text = obstacle.class === "unknown" ? `${obstacle.id}` : `${obstacle.id} ${className(obstacle)}`;
+    const end = x + camera.pen.measureText(text).width + 8;
+    if (labels.some(([left, right, top]) => left < end && x < right && Math.abs(top - y) < 13)) continue;
+    labels.push([x, end, y]);
+    write(camera.pen, text, [x + 3, y - 5], colour);
   }
 }
 
-function drawBox({ pen, scale }, { x, y, yaw, length, width }, at, colour) {
+function drawBox({ pen, scale }, { x, y, yaw, length, width, class: kind }, at, colour) {
   const [along, across] = [length, width].map((side) => Math.max(side, SMALLEST_BOX_PX / scale) / 2);
   const box = frameAt([x, y, yaw], at);
-  const corners = [[1, 1], [1, -1], [-1, -1], [-1, 1], [1, 1]].map(([u, v]) => box(u * along, v * across));
+  const corners = (kind.endsWith("_buoy") ? CIRCLE : SQUARE).map(([u, v]) => box(u * along, v * across));
   fill(pen, corners, colour, 0.07);
   stroke(pen, corners, colour);
   return corners;

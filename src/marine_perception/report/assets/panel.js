@@ -32,6 +32,8 @@ function describeScan({ line }) {
   if (line.pose) facts.push(`heading ${figure(line.pose.heading_deg, 1)}°`);
   const sighted = line.partners.map(({ vessel, x, y }) => `${vessel} at ${Math.hypot(x, y).toFixed(0)} m`);
   const rows = [time > YEAR_2000_NS ? `${date} UTC` : `Stamp ${(time / 1e9).toFixed(1)} s`, facts.join(" · ")];
+  const unseen = (line.unseen_deg ?? []).reduce((sum, [from, to]) => sum + to - from, 0);
+  if (unseen) rows.push(`Cannot see ${unseen}° of the horizon`);
   if (sighted.length) rows.push(`Sees ${sighted.join(", ")}`);
   else if (run.vessels.length > 1 && line.status !== "blind") rows.push("No partner in sight");
   return [...(line.reasons ?? []).map((text) => element("p", "reason", text)), ...rows.map((text) => element("p", "", text))];
@@ -48,7 +50,7 @@ function drawVessels() {
 }
 
 function obstacleRow(obstacle) {
-  const cells = [obstacle.id, obstacle.class, figure(obstacle.range, 1), figure(obstacle.speed, 1), figure(obstacle.cpa_m, 1)];
+  const cells = [obstacle.id, className(obstacle), figure(obstacle.range, 1), figure(obstacle.speed, 1), figure(obstacle.cpa_m, 1)];
   const row = element("tr", obstacle.moving ? "moving" : "", ...cells.map((text) => element("td", "", text)));
   row.title = `${figure(obstacle.length, 1)} × ${figure(obstacle.width, 1)} m, seen by ${obstacle.seen_by?.join(", ") ?? "–"}`;
   return row;
@@ -68,7 +70,18 @@ function drawList() {
   byId("list-note").textContent = notes[statusOf(scan)];
 }
 
+function drawRejectedKey() {
+  const reasons = Object.keys(REJECTIONS).filter((why) => run.scans.some((scan) => why in scan.rejected));
+  const items = reasons.map((why) => {
+    const item = element("li", "", REJECTIONS[why][1]);
+    item.style.setProperty("--colour", REJECTIONS[why][0]);
+    return item;
+  });
+  byId("rejected-key").replaceChildren(...(items.length ? ["Rejected as", ...items] : []));
+}
+
 function wirePanel() {
+  drawRejectedKey();
   for (const vessel of run.vessels) {
     const card = element("button", "");
     card.style.setProperty("--colour", vessel.colour);

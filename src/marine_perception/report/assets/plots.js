@@ -1,6 +1,6 @@
 // Plots over the run's time: status, the correction, and time per stage.
 
-const STAGE_COLOURS = ["#3d6fb4", "#3f9fc4", "#4dbfa5", "#9bcf6b", "#e3d060", "#e8a15a", "#d9707a", "#a985d1"];
+const STAGE_COLOURS = ["#3d6fb4", "#3f9fc4", "#4dbfa5", "#9bcf6b", "#e3d060", "#e8a15a", "#d9707a", "#a985d1", "#8a94a3"];
 const MARGIN = { left: 34, right: 8, top: 10, bottom: 20 };
 const STATUS_ROW_PX = 6;
 const duration = () => Math.max(run.end - run.start, 0.1);

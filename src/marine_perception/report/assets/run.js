@@ -1,6 +1,15 @@
 // The recorded run, what the viewer has chosen, and small tools that every part of the page uses.
 
 const VESSEL_COLOURS = ["#4cc9ff", "#ff7ac8", "#b5e655", "#b49bff", "#5cf0d0", "#ffe066"];
+const REJECTIONS = {
+  water: ["#5f7f9f", "water, foam or spray"],
+  hull: ["#c792ea", "own hull"],
+  fitting: ["#f0a0ff", "taken for own fittings"],
+  range: ["#9a9a70", "past lidar.max_range_m"],
+  weather: ["#7fdbca", "fog or rain"],
+  unclustered: ["#d6a35c", "overhead, or in no cluster"],
+};
+const className = (obstacle) => obstacle.class.replace("_", " ");
 const byId = (id) => document.getElementById(id);
 const rootStyle = getComputedStyle(document.documentElement);
 const theme = (name) => rootStyle.getPropertyValue(`--${name}`);
