@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from marine_perception import messages
+from marine_perception.buoys.stage import BuoySegmenter, NoBuoys
 from marine_perception.fusion.paper import PaperDualView
 from marine_perception.fusion.stage import DualView
 from marine_perception.ingest.stage import Ingest
@@ -40,6 +41,8 @@ TOPICS: dict[str, type] = {
     "partner_reports": messages.PartnerReport,
     "fused_points": messages.FusedCloud,
     "clusters": messages.Detections,
+    "ships": messages.Ships,
+    "buoy_points": messages.BuoyCloud,
     "obstacles": messages.Obstacles,
 }
 
@@ -103,10 +106,17 @@ STAGES = (
         side_inputs=("partner_reports",),
     ),
     Stage(
+        "buoy_segmenter",
+        _by_method(BuoySegmenter, NoBuoys),
+        ("ego", "alignment", "fused_points", "clusters"),
+        ("buoy_points",),
+    ),
+    Stage(
         "tracker",
         _by_method(Tracker, PaperTracker),
         ("ego", "sightings", "alignment", "fused_points", "clusters"),
         ("obstacles",),
         side_inputs=("link_status",),
+        optional_inputs=("buoy_points",),
     ),
 )

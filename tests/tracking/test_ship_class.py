@@ -26,7 +26,7 @@ def tracked(detect):
         kinds, scores = tuple(each[1] for each in found), np.array([each[2] for each in found], np.float32)
         ships = Ships(frame.result.stamp_ns, np.reshape(boxes, (-1, 7)).astype(np.float32), kinds, scores, "cpu")
         inputs = (frame.messages[topic] for topic in ("ego", "sightings", "alignment", "fused_points", "clusters"))
-        answers.append(tracker.process(*inputs, ships)[0])
+        answers.append(tracker.process(*inputs, frame.messages["buoy_points"], ships)[0])
     return answers
 
 

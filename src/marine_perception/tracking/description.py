@@ -30,8 +30,9 @@ def describe(
         edge = edges[t] = outline((tracks["cells"][t, : tracks["cell_count"][t], :2] - alignment.travel[:2]) @ turn)
         boxes[t, :2], boxes[t, (3, 4, 6)] = edge[np.hypot(edge[:, 0], edge[:, 1]).argmin()], 0.0
     boxes[:, 3:6], boxes[:, 6] = boxes[:, 3:6].clip(_MIN_SIZE_M), (boxes[:, 6] + math.pi / 2) % math.pi - math.pi / 2
+    seen = tracks["seen_by_s"][rows, : len(vessels)] > tracks["seen_s"][rows, None] - _SEEN_BY_S
     velocities, covariances = tracks["velocity"][rows] @ turn, turn.T @ tracks["covariance"][rows] @ turn
-    columns = rows, tracks["number"][rows], scores[rows], boxes[rows], witnesses(tracks, len(vessels))[rows]
+    columns = rows, tracks["number"][rows], scores[rows], boxes[rows], seen
     obstacles, moving = [], tracks["moving"].tolist()
     for n, (t, number, score, box, seen_by) in enumerate(zip(*(c.tolist() for c in columns), strict=True)):
         x, y, z, length, width, height, yaw = box
@@ -40,11 +41,6 @@ def describe(
         motion = motion_fields(x, y, velocities[n], covariances[n], moving[t], alignment)
         obstacles.append(Obstacle(*shape, **motion, outline=edges.get(t)))
     return obstacles
-
-
-def witnesses(tracks: Array, vessels: int) -> Array:
-    """For each track and vessel, whether that vessel has lately seen it."""
-    return tracks["seen_by_s"][:, :vessels] > tracks["seen_s"][:, None] - _SEEN_BY_S
 
 
 def motion_fields(

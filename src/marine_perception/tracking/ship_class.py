@@ -6,21 +6,22 @@ What sticks out of the box stays an obstacle of its own, so a wrong box can add 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import compress
 
 import numpy as np
 
 from marine_perception.arrays import Array
 from marine_perception.geometry import planar_rotation
 from marine_perception.messages import Alignment, Obstacle
-from marine_perception.tracking.description import motion_fields, witnesses
+from marine_perception.tracking.description import motion_fields
 from marine_perception.tracking.ships import Ship
-from marine_perception.tracking.track import is_settled
 
 _SHOW, _KEEP_SHOWING = 0.3, 0.15
 _STANDS_ALONE = 0.6
 """A box that covers no obstacle, such as a hull that is one cluster with its quay, needs this much belief."""
 _COVERED, _SAME = 0.8, 0.4
+_SMALL_M = 15.0
+"""A smaller craft is one cluster, whose outline shows its motion better than the boxes do."""
+_UNKNOWN_MOTION = np.zeros(2), 10 * np.eye(2)
 _ALONG = np.linspace(-0.5, 0.5, 5)[:, None]
 
 
@@ -96,12 +97,13 @@ def _stand_in(ship: Ship, box: Array, shares: Array, left: dict[int, Obstacle]) 
 
 
 def _moving(ship: Ship, obstacle: Obstacle, vessels: Sequence[str], alignment: Alignment) -> Obstacle:
-    """With the motion that its own returns show, once they show any. The ship's box is carried on at the same."""
-    turn, own = planar_rotation(alignment.travel[2]), ship.motion[0]
-    velocity, covariance, moving = obstacle.velocity, obstacle.velocity_covariance, obstacle.moving
-    if velocity is None or covariance is None or is_settled(own):
-        velocity, covariance, moving = own["velocity"] @ turn, turn.T @ own["covariance"] @ turn, bool(own["moving"])
+    """With the motion of its boxes, once they show it. The ship's box is carried on at the same."""
+    turn, velocity, covariance = planar_rotation(alignment.travel[2]), obstacle.velocity, obstacle.velocity_covariance
+    fitted, moving = ship.fit_motion() if velocity is None or obstacle.length > _SMALL_M else None, obstacle.moving
+    if fitted or velocity is None or covariance is None:
+        velocity, covariance = fitted or _UNKNOWN_MOTION
+        velocity, covariance, moving = velocity @ turn, turn.T @ covariance @ turn, ship.moving
     ship.velocity = velocity @ turn.T
-    seen_by = obstacle.seen_by or tuple(compress(vessels, witnesses(ship.motion, len(vessels))[0]))
+    seen_by = obstacle.seen_by or tuple(vessels[source] for source in ship.sources)
     motion = motion_fields(obstacle.x, obstacle.y, velocity, covariance, moving, alignment)
     return replace(obstacle, seen_by=seen_by, **motion)

@@ -1,7 +1,7 @@
 """Follows the Ship Detector's boxes from scan to scan, in the tracks' frame."""
 
 import math
-from collections import Counter
+from collections import defaultdict, deque
 
 import numpy as np
 
@@ -10,8 +10,7 @@ from marine_perception.geometry import planar_rotation
 from marine_perception.messages import Ships
 from marine_perception.ships.overlap import iou_bev, points_in_boxes
 from marine_perception.tracking.returns import Returns
-from marine_perception.tracking.table import TRACK
-from marine_perception.tracking.tracks import feed
+from marine_perception.tracking.track import MIN_SPEED
 
 _LEAST_SCORE, _FIRST_SCORE = 0.2, 0.4
 _SAME_IOU = 0.1
@@ -20,8 +19,10 @@ _MEMORY = 0.85
 """Of a ship's belief, from one scan to the next."""
 _LIFETIME_S = 2.0
 _MARGIN_M = 1.0
-_OWN_MOTION_M = 15.0
-"""Longer ships fall apart into several clusters, so their motion is fitted to all the returns in their box."""
+_MAX_CENTRES, _MIN_SPAN_S = 50, 1.2
+_SCATTER_M, _SCATTER_SHARE, _SCANS_PER_ERROR = 0.2, 0.003, 4
+"""A centre is never taken to be surer than this, plus a share of the length; and its error lasts for several scans."""
+_SIGNIFICANT, _STILL_SIGNIFICANT = 3.5, 2.0
 
 
 class Ship:
@@ -32,14 +33,17 @@ class Ship:
         self.number = 0
         """0 until it is reported."""
         self.velocity = np.zeros(2)
-        self.motion = np.zeros(1, TRACK)
-        self.motion["born_s"], self.motion["seen_s"], self.motion["seen_by_s"] = time_s, time_s, -np.inf
-        self._votes: Counter[str] = Counter()
+        """At which the box is carried from scan to scan."""
+        self.moving = False
+        self.sources: list[int] = []
+        """The vessels that last had returns of it."""
+        self._centres: deque[tuple[float, float, float]] = deque(maxlen=_MAX_CENTRES)
+        self._votes: dict[str, float] = defaultdict(float)
         self._found = 0
 
     @property
     def kind(self) -> str:
-        return self._votes.most_common(1)[0][0]
+        return max(self._votes, key=self._votes.__getitem__)
 
     def see(self, box: Array, kind: str, score: float, time_s: float) -> None:
         """One scan cannot always tell bow from stern, so the heading is averaged as an axis."""
@@ -47,8 +51,28 @@ class Ship:
         step = box - self.box
         step[6] = math.remainder(step[6], math.pi)
         self.box += max(1 / self._found, _LEAST_GAIN) * step
-        self._votes[kind] += score  # type: ignore[assignment]
+        self._votes[kind] += score
         self.belief += (1 - _MEMORY) * (score - self.belief)
+        self._centres.append((time_s, box[0], box[1]))
+
+    def fit_motion(self) -> tuple[Array, Array] | None:
+        """The velocity of a straight line through its last centres, and the covariance; None while they are too few.
+
+        The velocity is zero unless it is significant, which `moving` then says.
+        """
+        if len(self._centres) < 2 * _SCANS_PER_ERROR or self._centres[-1][0] - self._centres[0][0] < _MIN_SPAN_S:
+            return None
+        rows = np.array(self._centres)
+        rows -= rows.mean(axis=0)
+        times, spread = rows[:, 0], rows[:, 0] @ rows[:, 0]
+        velocity = times @ rows[:, 1:] / spread
+        errors = rows[:, 1:] - np.outer(times, velocity)
+        scatter = errors.T @ errors / (len(rows) - 2) + (_SCATTER_M + _SCATTER_SHARE * self.box[3]) ** 2 * np.eye(2)
+        covariance = scatter * _SCANS_PER_ERROR / spread
+        significance = math.sqrt(velocity @ np.linalg.solve(covariance, velocity))
+        needed = _STILL_SIGNIFICANT if self.moving else _SIGNIFICANT
+        self.moving = significance > needed and math.hypot(*velocity) > MIN_SPEED
+        return velocity * self.moving, covariance
 
 
 class ShipTracks:
@@ -87,9 +111,9 @@ class ShipTracks:
 
     def _take_returns(self, returns: Returns) -> None:
         owners = points_in_boxes(returns.xyz, np.array([ship.box for ship in self.ships]), _MARGIN_M)
-        counts = np.bincount(owners + 1, minlength=len(self.ships) + 1)[1:]
-        for index, ship in enumerate(self.ships):
-            if counts[index] and ship.found_s < self._time_s:
-                ship.belief *= _MEMORY
-            if counts[index] and ship.box[3] > _OWN_MOTION_M:
-                feed(ship.motion, np.where(owners == index, np.int32(0), np.int32(-1)), returns)
+        counts = np.zeros((len(self.ships) + 1, returns.source.max(initial=0) + 1), bool)
+        counts[owners, returns.source] = True
+        for ship, seen_by in zip(self.ships, counts, strict=False):
+            if seen_by.any():
+                ship.sources = np.flatnonzero(seen_by).tolist()
+                ship.belief *= _MEMORY if ship.found_s < self._time_s else 1.0

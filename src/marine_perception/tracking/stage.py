@@ -7,6 +7,7 @@ from marine_perception.geometry import planar_rotation
 from marine_perception.inference import RowModel
 from marine_perception.messages import (
     Alignment,
+    BuoyCloud,
     Detections,
     Ego,
     FusedCloud,
@@ -19,6 +20,7 @@ from marine_perception.messages import (
 from marine_perception.placing import MAX_PARTNERS
 from marine_perception.settings import Settings
 from marine_perception.tracking.answer import Answers
+from marine_perception.tracking.buoy_class import BuoyClasses
 from marine_perception.tracking.description import describe
 from marine_perception.tracking.features import NAMES, track_features
 from marine_perception.tracking.first_sight import first_sight
@@ -48,7 +50,7 @@ class Tracker:
         self._judge = RowModel("tracks", NAMES, perception.track_model) if perception.judge_tracks else None
         self._scale = perception.scale
         self._answers = Answers(vessel)
-        self._ships = ShipTracks()
+        self._ships, self._buoys = ShipTracks(), BuoyClasses()
         self._vessels = [vessel]
         self._last: Ego | None = None
         self._time_s = 0.0
@@ -64,6 +66,7 @@ class Tracker:
         alignment: Alignment,
         cloud: FusedCloud,
         clusters: Detections,
+        buoys: BuoyCloud | None = None,
         ships: Ships | None = None,
     ) -> tuple[Obstacles]:
         self._advance(ego)
@@ -71,7 +74,9 @@ class Tracker:
         obstacles, overflowed = self._follow_clusters(ego, cloud, *shrunk(returns, alignment, self._scale))
         self._ships.update(ships, returns, alignment.travel)
         obstacles = with_ships(obstacles, self._ships.ships, self._vessels, alignment, self.tracks.new_number)
-        obstacles = self._answers.with_partners(sightings, alignment, obstacles)
+        if buoys is not None:
+            self._buoys.weigh(self.tracks.owners, buoys, self._time_s)
+        obstacles = self._buoys.named(self._answers.with_partners(sightings, alignment, obstacles))
         faults = (f"more than {MAX_TRACKS} things in view: the farthest are left out",) if overflowed else ()
         return (self._answers.answer(ego, sightings, alignment, obstacles, faults),)
 

@@ -59,7 +59,7 @@ class Tracks:
         owners, spans = assign(self.rows, returns.xyz, returns.labels, returns.moored, time_s, observer)
         self._start_tracks(owners, returns)
         self.owners = np.append(self.rows["number"], 0)[owners]
-        feed(self.rows, owners, returns)
+        _feed(self.rows, owners, returns.xyz, returns.log_odds, returns.age_s, returns.source, time_s, observer)
         self._table.remove(merge_duplicates(self.rows, spans, time_s, observer))
         mark_shore(self.rows)
 
@@ -90,13 +90,6 @@ class Tracks:
         owners[np.isin(owners, lost)] = -1
         self.forget(lost)
         return new[kept[len(self.rows) :]]
-
-
-def feed(tracks: Array, owners: Array, returns: Returns) -> None:
-    """Gives each point to the row that `owners` names."""
-    _feed(
-        tracks, owners, returns.xyz, returns.log_odds, returns.age_s, returns.source, returns.time_s, returns.observer
-    )
 
 
 @njit(cache=True)
