@@ -20,6 +20,11 @@ class SceneOptions:
     workers: int = setting(2, "Processes that simulate them", bounds=(1, 256))
 
 
+@dataclass(frozen=True)
+class WaterOptions(SceneOptions):
+    view: str = setting("usv", "From a small boat, or from a ship with the `ship` preset", choices=("usv", "ship"))
+
+
 TASKS = {
     "partner": Entry(
         "MGNN-DANet, which finds a partner from its templates",
@@ -30,7 +35,7 @@ TASKS = {
     "water": Entry(
         "The classifier of returns as solid or water",
         "marine_perception.training.water:WaterTask",
-        SceneOptions,
+        WaterOptions,
         Schedule(steps=12_000, learning_rate=0.01, weight_decay=0.02, checkpoint_every=1000),
     ),
     "tracks": Entry(

@@ -10,12 +10,14 @@ from marine_perception.arrays import Array
 from marine_perception.grid import grid_cells
 from marine_perception.ingest.leveller import Leveller
 from marine_perception.ingest.water_features import NAMES, WaterFeatures
+from marine_perception.io.parameters import load_parameters
 from marine_perception.readings import Reading, Scan
-from marine_perception.settings import Settings
-from marine_perception.simulation.outing import simulate
+from marine_perception.settings import Mounting, Settings
+from marine_perception.simulation.outing import Outing, simulate
 from marine_perception.simulation.scenario import varied_scenario
+from marine_perception.simulation.ships.passage import hull_outline_m, passage
 from marine_perception.simulation.water import Source
-from marine_perception.training.catalogue import SceneOptions
+from marine_perception.training.catalogue import WaterOptions
 from marine_perception.training.rows import RowTask
 
 _POINTS_PER_SCAN = 150
@@ -25,16 +27,26 @@ _FAR_WATER_BOOST = 8.0
 
 
 class WaterTask(RowTask):
-    def __init__(self, options: SceneOptions, cache: Path) -> None:
-        super().__init__(NAMES, scene_rows, 500_000, 0.1, options, cache)
+    def __init__(self, options: WaterOptions, cache: Path) -> None:
+        rows, first_seed = (passage_rows, 550_000) if options.view == "ship" else (scene_rows, 500_000)
+        super().__init__(NAMES, rows, first_seed, 0.1, options, cache)
 
 
 def scene_rows(seed: int) -> Array:
     """From one short outing, as `RowTask` takes them."""
-    scenario = varied_scenario(seed, duration_s=4.0)
-    outing, rng, rows = simulate(scenario), scenario.rng("water classifier"), []
-    for vessel in scenario.vessels:
-        leveller, features, spoiler = Leveller(Settings()), WaterFeatures(), _Spoiler(rng)
+    return _rows(simulate(varied_scenario(seed, duration_s=4.0)), Settings())
+
+
+def passage_rows(seed: int) -> Array:
+    """The same from a ship, with the settings of the `ship` preset."""
+    outing, settings = passage(seed, duration_s=3.0), load_parameters(["ship"]).settings("")
+    return _rows(outing, replace(settings, mounting=Mounting(hull_outline_m=tuple(hull_outline_m(outing.rigs[0])))))
+
+
+def _rows(outing: Outing, settings: Settings) -> Array:
+    rng, scale, rows = outing.scenario.rng("water classifier"), settings.perception.scale, []
+    for vessel in outing.scenario.vessels:
+        leveller, features, spoiler = Leveller(settings), WaterFeatures(scale), _Spoiler(rng)
         sources = {}
         for reading in spoiler.readings([reading for name, _, reading in outing.stream if name == vessel]):
             if isinstance(reading, Scan):
@@ -44,7 +56,7 @@ def scene_rows(seed: int) -> Array:
                 if len(due.sweep.kept):
                     source = sources[due.scan.stamp_ns][due.sweep.kept]
                     solid = (source >= 0) | np.isin(source, (Source.OVERHEAD, Source.OWN_HULL))
-                    chosen, weight = _draw(due.sweep.level_xyz, solid, rng)
+                    chosen, weight = _draw(due.sweep.level_xyz / scale, solid, rng)
                     rows.append(np.column_stack([features.compute(due.sweep), solid, weight])[chosen])
     return np.concatenate(rows).astype(np.float32)
 
