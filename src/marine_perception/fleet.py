@@ -4,7 +4,7 @@ import heapq
 import itertools
 import random
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -35,11 +35,12 @@ def off_air(settings: Settings) -> Settings:
 
 
 class Vessel:
-    """One vessel's stages, run in order."""
+    """One vessel's stages, run in order. Those named in `without` are left out; no other may need their outputs."""
 
-    def __init__(self, name: str = "usv", settings: Settings | None = None) -> None:
+    def __init__(self, name: str = "usv", settings: Settings | None = None, without: Collection[str] = ()) -> None:
         self.name = name
-        self._stages = {stage.name: stage.build(name, settings or Settings()) for stage in STAGES}
+        self._order = [stage for stage in STAGES if stage.name not in without]
+        self._stages = {stage.name: stage.build(name, settings or Settings()) for stage in self._order}
         self._ingest_s = 0.0
 
     def push(self, reading: Reading) -> list[Frame]:
@@ -47,11 +48,11 @@ class Vessel:
         start = time.perf_counter()
         due = self._stages[INGEST.name].push(reading)
         self._ingest_s += time.perf_counter() - start
-        return [self._answer(outputs) for outputs in due]
+        return [self.answer(*outputs) for outputs in due]
 
     def flush(self) -> list[Frame]:
         """Answers the scans that still wait for navigation data."""
-        return [self._answer(outputs) for outputs in self._stages[INGEST.name].flush()]
+        return [self.answer(*outputs) for outputs in self._stages[INGEST.name].flush()]
 
     def receive(self, packet: Packet) -> None:
         """Takes a packet from the `outbox` of a partner's frame."""
@@ -63,12 +64,14 @@ class Vessel:
         """Takes what a link has already checked and decoded, as a voyage record keeps it."""
         self._announce("partner_reports", report)
 
-    def _answer(self, ingested: tuple[Any, ...]) -> Frame:
+    def answer(self, *ingested: Any) -> Frame:
+        """Runs the stages after ingest on its outputs for one scan: an `Ego` and a `Cloud`."""
         frame = Frame(self.name, dict(zip(INGEST.outputs, ingested, strict=True)), {INGEST.name: self._ingest_s})
         self._ingest_s = 0.0
-        for stage in STAGES[1:]:
+        for stage in self._order[1:]:
             start = time.perf_counter()
-            outputs = self._stages[stage.name].process(*(frame.messages[topic] for topic in stage.inputs))
+            inputs = [frame.messages[topic] for topic in stage.inputs]
+            outputs = self._stages[stage.name].process(*inputs, *map(frame.messages.get, stage.optional_inputs))
             for topic, message in zip(stage.outputs, outputs, strict=True):
                 frame.messages[topic] = message
                 self._announce(topic, message)
@@ -76,7 +79,7 @@ class Vessel:
         return frame
 
     def _announce(self, topic: str, message: Any) -> None:
-        for stage in STAGES:
+        for stage in self._order:
             if topic in stage.side_inputs:
                 self._stages[stage.name].notice(message)
 
