@@ -85,12 +85,23 @@ class Vessel:
 
 
 class Fleet:
-    """Vessels that share nothing but packets, over a radio with seeded loss and a fixed delay."""
+    """Vessels that share nothing but packets, over a radio with seeded loss and a fixed delay.
+
+    For a study of the earlier stages, `last` names the last one to run.
+    """
 
     def __init__(
-        self, settings: Mapping[str, Settings], *, solo: bool = False, link_loss: float = 0.0, link_delay_s: float = 0.0
+        self,
+        settings: Mapping[str, Settings],
+        *,
+        solo: bool = False,
+        link_loss: float = 0.0,
+        link_delay_s: float = 0.0,
+        last: str = STAGES[-1].name,
     ) -> None:
-        self._vessels = {name: Vessel(name, off_air(own)) for name, own in settings.items()}
+        names = [stage.name for stage in STAGES]
+        without = names[names.index(last) + 1 :]
+        self._vessels = {name: Vessel(name, off_air(own), without) for name, own in settings.items()}
         self._solo, self._loss, self._delay_ns = solo, link_loss, round(link_delay_s * 1e9)
         self._random = random.Random(0)
         self._order = itertools.count()
