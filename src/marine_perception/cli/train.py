@@ -18,17 +18,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
         task = tasks.add_parser(name, help=entry.summary, description=entry.summary)
         task.add_argument("--out", type=Path, required=True, metavar="DIR", help="An unfinished run there is resumed")
         task.add_argument("--cache", type=Path, metavar="DIR", help="Where simulated data is kept (default: OUT/data)")
-        task.add_argument("--start-from", type=Path, metavar="FILE", help="Fine-tune the weights of this checkpoint")
+        task.add_argument("--start-from", type=Path, metavar="FILE", help="Fine-tune the weights in this file")
         task.add_argument("--device", choices=("cpu", "cuda"), default="cpu", help="Where to train (default: cpu)")
         loaders = "Processes that make batches ahead of time (default: 0, the one that trains)"
-        task.add_argument("--loaders", type=_bounded(int, 0, 256), default=0, metavar="N", help=loaders)
+        task.add_argument("--loaders", type=bounded(int, 0, 256), default=0, metavar="N", help=loaders)
         for defaults in (entry.options(), entry.schedule):
             _add_flags(task, defaults)
     summary = "Print an MGNN-DANet model's precision on simulated hulls that no training has seen"
     score = tasks.add_parser("score-partner", help=summary, description=summary)
     score.add_argument("--model", type=Path, help="An ONNX file (default: the shipped one)")
     score.add_argument("--templates", choices=("four", "one", "under-way"), default="four", help="(default: four)")
-    score.add_argument("--hulls", type=_bounded(int, 20, 20_000), default=500, help="16 frames each (default: 500)")
+    score.add_argument("--hulls", type=bounded(int, 20, 20_000), default=500, help="16 frames each (default: 500)")
 
 
 def execute(args: argparse.Namespace) -> None:
@@ -38,13 +38,17 @@ def execute(args: argparse.Namespace) -> None:
         _train(args)
 
 
+def require_training() -> None:
+    missing = [name for name in ("torch", "onnx", "onnxscript", "matplotlib") if find_spec(name) is None]
+    if missing:
+        raise SetupError(f"training needs {', '.join(missing)}: pip install 'marine-perception[train]'")
+
+
 def _train(args: argparse.Namespace) -> None:
     entry, path = TASKS[args.task], args.out / f"{args.task}.onnx"
     if path.exists():
         raise InputError(f"{path} exists, and a model is never overwritten; choose another --out")
-    missing = [name for name in ("torch", "onnx", "onnxscript", "matplotlib") if find_spec(name) is None]
-    if missing:
-        raise SetupError(f"training needs {', '.join(missing)}: pip install 'marine-perception[train]'")
+    require_training()
     from marine_perception.training import ranks
 
     with ranks.joined(args.device):
@@ -54,15 +58,17 @@ def _train(args: argparse.Namespace) -> None:
 def _train_and_export(args: argparse.Namespace, entry: Entry, path: Path) -> None:
     from marine_perception.training import ranks
     from marine_perception.training.export import export
+    from marine_perception.training.task import Adopter
     from marine_perception.training.trainer import Trainer
 
     module, name = entry.task.split(":")
     options, schedule = _from_flags(entry.options, args), _from_flags(Schedule, args)
     with ranks.in_turn():
         task = getattr(importlib.import_module(module), name)(options, args.cache or args.out / "data")
+    weights = task.adopt(args.start_from) if args.start_from and isinstance(task, Adopter) else None
     trainer = Trainer(task, schedule, args.out, {"task": args.task, **asdict(options)}, args.device)
     if args.start_from:
-        trainer.start_from(args.start_from)
+        trainer.start_from(args.start_from, weights)
     model = trainer.run(args.loaders)
     if ranks.rank() > 0:
         return
@@ -94,10 +100,10 @@ def _add_flags(parser: argparse.ArgumentParser, defaults: Any) -> None:
 
 
 def _converter(field: Field, kind: type) -> Callable[[str], Any]:
-    return _bounded(kind, *field.metadata["bounds"]) if field.metadata["bounds"] else kind
+    return bounded(kind, *field.metadata["bounds"]) if field.metadata["bounds"] else kind
 
 
-def _bounded(kind: type, low: float, high: float) -> Callable[[str], Any]:
+def bounded(kind: type, low: float, high: float) -> Callable[[str], Any]:
     def number(text: str) -> Any:
         if not low <= kind(text) <= high:
             raise argparse.ArgumentTypeError(f"{text} is not between {kind(low)} and {kind(high)}")

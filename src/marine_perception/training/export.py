@@ -1,5 +1,6 @@
 """Writes a model as ONNX, and proves that the file computes what the model does."""
 
+import inspect
 import json
 import logging
 import tempfile
@@ -41,13 +42,18 @@ def load_weights(module: torch.nn.Module, path: Path, task: str) -> None:
     Model(path, task)
     stored = {each.name: onnx.numpy_helper.to_array(each) for each in onnx.load(path).graph.initializer}
     try:
-        module.load_state_dict({name: torch.tensor(stored[name]) for name in module.state_dict()})
+        state = module.state_dict()
+        module.load_state_dict(
+            state | {name: torch.tensor(stored[name]) for name in state if torch.is_tensor(state[name])}
+        )
     except (KeyError, RuntimeError) as error:
         raise InputError(f"{path} holds another network; give the task and options that made it") from error
 
 
 def _convert(graph: Graph) -> onnx.ModelProto:
     inputs = as_tensors(graph.examples[0])
+    shapes = tuple(dict(graph.variable_axes.get(name, {})) for name in inputs)
+    starred = inspect.getfullargspec(graph.module.forward).varargs
     for name in ("torch.onnx", "onnx_ir", "onnxscript"):  # They list missing optional packages, and each weight.
         logging.getLogger(name).setLevel(logging.ERROR)
     with warnings.catch_warnings():
@@ -57,7 +63,7 @@ def _convert(graph: Graph) -> onnx.ModelProto:
             tuple(inputs.values()),
             input_names=list(inputs),
             output_names=list(graph.outputs),
-            dynamic_shapes=tuple(dict(graph.variable_axes.get(name, {})) for name in inputs),
+            dynamic_shapes=(shapes,) if starred else shapes,
             opset_version=18,
             dynamo=True,
             verbose=False,

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from pathlib import Path
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from torch import Tensor, nn
@@ -47,3 +48,12 @@ class Task(Protocol):
         ...
 
     def graph(self, model: Any) -> Graph: ...
+
+
+@runtime_checkable
+class Adopter(Protocol):
+    """A task whose model takes its shape from the file that `--start-from` names."""
+
+    def adopt(self, path: Path) -> Mapping[str, Any]:
+        """Called before `build_model`. Returns the weights to start from."""
+        ...

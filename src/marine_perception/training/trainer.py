@@ -52,17 +52,25 @@ class Trainer:
         """At each checkpoint: `step`, `cpu_s` and `wall_s` so far, the mean of each loss since the last, and validation
         figures."""
         path = out / CHECKPOINT
-        if state := ranks.firsts(_read_checkpoint(path) if ranks.rank() == 0 and path.exists() else None):
+        if state := ranks.firsts(read_checkpoint(path) if ranks.rank() == 0 and path.exists() else None):
             self._restore(state, path)
         last = self.history[-1] if self.history else {}
         self._done, self._wall_s = int(last.get("step", 0)), last.get("wall_s", 0.0)
 
-    def start_from(self, checkpoint: Path) -> None:
-        """Takes the first weights from another run, to fine-tune them. A run that is being resumed keeps its own."""
+    def start_from(self, checkpoint: Path, weights: Mapping[str, Any] | None = None) -> None:
+        """Takes the first weights from a checkpoint or an ONNX file, to fine-tune them. A resumed run keeps its own.
+
+        `weights` stand for the file's, if the task has read them already.
+        """
         if self.history:
             return
+        if weights is None and checkpoint.suffix == ".onnx":
+            from marine_perception.training.export import load_weights
+
+            load_weights(self._model, checkpoint, self._recipe["task"])
+            return
         try:
-            self._model.load_state_dict(_read_checkpoint(checkpoint)["model"])
+            self._model.load_state_dict(weights or read_checkpoint(checkpoint)["model"])
         except RuntimeError as error:
             raise InputError(f"{checkpoint} holds another network; give the task and options that made it") from error
 
@@ -158,7 +166,7 @@ class Trainer:
         self.history = state["history"]
 
 
-def _read_checkpoint(path: Path) -> dict[str, Any]:
+def read_checkpoint(path: Path) -> dict[str, Any]:
     if not path.is_file():
         raise InputError(f"there is no checkpoint file {path}")
     try:

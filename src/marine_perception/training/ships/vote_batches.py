@@ -1,0 +1,104 @@
+"""Batches for the default network: what each cell should vote for, and made-up proposals for the second stage."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.random import Generator
+
+from marine_perception.arrays import Array
+from marine_perception.ships import refining, voting
+from marine_perception.ships.design import Design
+from marine_perception.ships.overlap import points_in_boxes
+from marine_perception.ships.sparse import Voxels, Y, batch_keys, floored, voxelise
+from marine_perception.training.ships.augment import Example, returns
+
+LEAST_RETURNS = 4
+"""A ship with fewer is neither taught nor held against the network."""
+_MOST_SHIPS, _DECOYS = 20, 3
+"""Proposals a scan: of ships, and of other things."""
+
+
+def vote_batch(examples: Sequence[Example], design: Design, rng: Generator) -> dict[str, Array]:
+    scans = [voxelise(each.points, design.low_m, design.voxel_m, design.shape) for each in examples]
+    margin_m = 0.3 * design.voxel_m[0]
+    owners = [points_in_boxes(scan.means, each.boxes, margin_m) for scan, each in zip(scans, examples, strict=True)]
+    counts = [returns(of, scan.counts, len(each.boxes)) for of, scan, each in zip(owners, scans, examples, strict=True)]
+    looks = [_looks(*each, design, rng) for each in zip(scans, examples, owners, counts, strict=True)]
+    cells = voting.cells(scans, design)
+    second = _stretched({name: np.concatenate([each[name] for each in looks]) for name in looks[0]}, rng)
+    firsts = np.cumsum([0, *(len(each.boxes) for each in examples)])
+    ships = np.concatenate([np.where(of >= 0, of + first, -1) for of, first in zip(owners, firsts, strict=False)])
+    ship_of_cell, on_ship = np.full(len(cells.keys), -1), np.flatnonzero(ships >= 0)
+    columns = floored(batch_keys(scans)[on_ship], (voting.CELL, voting.CELL, Y))
+    ship_of_cell[np.searchsorted(cells.keys, columns)] = ships[on_ship]
+    first = _votes(ship_of_cell, cells.centres_m, examples, np.concatenate(counts), len(design.classes))
+    return cells.inputs | first | second
+
+
+def _votes(
+    ship: Array, centres_m: Array, examples: Sequence[Example], counts: Array, background: int
+) -> dict[str, Array]:
+    """A ship's weight grows as the fourth root of its cells, so that a speedboat is not lost beside a tanker."""
+    boxes, kinds = np.concatenate([each.boxes for each in examples]), np.concatenate([each.kinds for each in examples])
+    cells = np.maximum(np.bincount(ship + 1, minlength=len(boxes) + 1)[1:], 1)
+    weights = np.append(cells**-0.75 * _worth(counts), 0.1)[ship].astype(np.float32)
+    voters = np.flatnonzero((ship >= 0) & (weights > 0))
+    wanted = boxes[ship[voters]]
+    wanted[:, :2] -= centres_m[voters]
+    kinds = np.append(kinds, background)[ship]
+    return {"cell_kinds": kinds, "cell_weights": weights, "voters": voters, "vote_boxes": wanted.astype(np.float32)}
+
+
+def _worth(counts: Array) -> Array:
+    return np.sqrt(np.minimum(counts / 20, 1)) * (counts >= LEAST_RETURNS)
+
+
+def _looks(
+    voxels: Voxels, example: Example, owners: Array, counts: Array, design: Design, rng: Generator
+) -> dict[str, Array]:
+    """Proposals are true boxes, disturbed more than the first stage errs, so that the second must trust the points."""
+    worth = np.tile(_worth(counts), 2)
+    ships = rng.permutation(np.flatnonzero(rng.random(len(worth)) < 0.8 * worth))[:_MOST_SHIPS] % max(len(counts), 1)
+    truth, decoys = example.boxes[ships], _decoys(voxels.means[owners < 0], design, rng)
+    boxes = np.concatenate([_disturbed(truth, counts[ships], rng), decoys])
+    wanted = np.concatenate([truth, decoys])
+    centres = (wanted[:, :2] - boxes[:, :2]) @ (1, 1j) * np.exp(-1j * boxes[:, 6])
+    wanted[:, 0], wanted[:, 1], wanted[:, 6] = centres.real, centres.imag, wanted[:, 6] - boxes[:, 6]
+    kinds = np.append(example.kinds[ships], np.full(len(decoys), len(design.classes)))
+    return refining.crops(voxels, boxes, design.voxel_m[0]) | {"look_boxes": wanted, "look_kinds": kinds}
+
+
+def _disturbed(truth: Array, counts: Array, rng: Generator) -> Array:
+    noise = rng.standard_normal((len(truth), 5)) * rng.uniform(0.3, 1.3, (len(truth), 1))
+    boxes, (length, width, _, yaw) = truth.copy(), truth[:, 3:].T
+    shifts = (0.08 * length * noise[:, 0] + 0.18j * width * noise[:, 1]) * np.exp(1j * yaw)
+    boxes[:, :2] += np.column_stack([shifts.real, shifts.imag])
+    boxes[:, 3:5] *= np.exp(noise[:, 2:4] * (0.16, 0.18))
+    lost = rng.random(len(truth)) < np.minimum(3 / counts, 0.3) + 0.02
+    boxes[:, 6] += noise[:, 4] * np.where(lost, 0.8, 0.4 * width / length) + np.pi * rng.integers(2, size=len(truth))
+    return boxes
+
+
+def _decoys(means: Array, design: Design, rng: Generator) -> Array:
+    """Boxes of ships' sizes on what is no ship, laid along it as a wrong vote would be."""
+    boxes = np.zeros((_DECOYS * bool(len(means)), 7))
+    for box in boxes:
+        box[2:6] = np.multiply(design.anchors[rng.integers(len(design.anchors))], np.exp(rng.normal(0, 0.3)))
+        places = means[rng.integers(len(means), size=500)] @ np.complex64([1, 1j, 0])
+        near = places[np.abs(places - places[0]) < box[3] / 2]
+        box[:2], box[6] = (near.mean().real, near.mean().imag), np.angle(((near - near.mean()) ** 2).sum()) / 2
+        box[6] += rng.normal(0, 0.1) + np.pi * rng.integers(2)
+    return boxes
+
+
+def _stretched(looks: dict[str, Array], rng: Generator) -> dict[str, Array]:
+    """Each hull gets its own proportions, so that those of the training designs are not learnt by heart."""
+    patches, frames, boxes = looks["patches"], looks["frames"], looks["look_boxes"]
+    scales = np.exp(rng.normal(0, 0.06, (len(boxes), 3))).astype(np.float32)
+    patches[:, :, :9] *= np.tile(scales, 3)[:, None]
+    frames[:, :4] *= np.tile(scales[:, :2], 2)
+    cos, sin = np.cos(boxes[:, 6]), np.sin(boxes[:, 6])
+    keel, beam = scales[:, 0] * cos + 1j * scales[:, 1] * sin, np.hypot(scales[:, 0] * sin, scales[:, 1] * cos)
+    boxes[:, :6] *= np.column_stack([scales, np.abs(keel), beam, scales[:, 2]])
+    boxes[:, 6] = np.angle(keel)
+    return looks | {"look_boxes": boxes.astype(np.float32)}
