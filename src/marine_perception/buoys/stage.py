@@ -17,8 +17,10 @@ from marine_perception.settings import Settings
 
 MAX_ASKED = 10
 """Candidates that the network labels in one scan, which bounds the time in a crowd."""
-_REST_S_PER_VIEW, _MAX_REST_S = 0.03, 0.55
+_REST_S_PER_VIEW, _MAX_REST_S = 0.04, 1.0
 """One more view changes little at a site that has many, so its last answer stands for a while."""
+_MIN_VIEWS, _POINTS_A_VIEW = 2.0, 6
+"""A site is first labelled at that many sure views, or their worth in points. Most foam is gone before then."""
 _OTHER = np.array([1.0, 0.0, 0.0], np.float32)
 
 
@@ -69,10 +71,12 @@ class Segmenter:
 
     def _due(self, seen: Array, counts: Array) -> Array:
         """Those that have waited longest, for their size and how sure it is that they are solid."""
-        rows = self._sites.rows
-        rest_s = np.minimum(_REST_S_PER_VIEW * rows["views"][seen], _MAX_REST_S)
-        overdue = np.minimum(self._sites.time_s - rows["asked_s"][seen], 3.0) / rest_s
-        urgency = np.where(overdue >= 1, overdue * rows["solid"][seen] ** 2 * np.sqrt(counts), 0.0)
+        views, sure, asked_s = (self._sites.rows[name][seen] for name in ("views", "solid", "asked_s"))
+        overdue = np.minimum(self._sites.time_s - asked_s, 3.0) / np.minimum(
+            _REST_S_PER_VIEW * (views + 3), _MAX_REST_S
+        )
+        urgency = overdue * sure**2
+        urgency *= np.sqrt(counts) * (urgency >= 1) * ((views + counts / _POINTS_A_VIEW) * sure**2 >= _MIN_VIEWS)
         return seen[np.argsort(-urgency)[: min(np.count_nonzero(urgency), MAX_ASKED)]]
 
     def _ask(self, scan: BuoyScan, asked: Array) -> tuple[Array, Array]:

@@ -23,7 +23,9 @@ from marine_perception.training.trainer import as_tensors
 INPUTS = ("points", "valid", "context")
 _VALIDATION_SEED = 900_000
 _MIXED_SCENES = 16
-_SHARE, _REPLAYS = 0.15, 3
+_SHARE, _REPLAYS = 0.12, 4
+_WHOLE_PASSAGES = 8
+"""Of a data set with more, a share of each passage is sampled, so that memory stays bounded."""
 _MOST_VALIDATED = 6000
 _CONTEXT_NOISE = 0.015
 
@@ -32,10 +34,12 @@ class BuoyTask:
     def __init__(self, options: BuoyOptions, cache: Path) -> None:
         self._options = options
         self._own: Samples = {}
+        self.held_out_tracks = 0
         self.validation: dict[str, Samples] = {}
         """By the name of its figure."""
         if options.data:
             self._own, self.validation["held_out_iou"] = own_samples(passage_files(Path(options.data)))
+            self.held_out_tracks = len(np.unique(self.validation["held_out_iou"]["track"]))
         scenes = min(options.scenes, _MIXED_SCENES) if options.data else options.scenes
         seeds = range(options.first_seed, options.first_seed + scenes)
         paths = cached_passages(cache, "training", seeds, options.workers)
@@ -62,10 +66,10 @@ class BuoyTask:
         return joined([rows_of(pool, rows) for (pool, _), rows in zip(self.pools, picks, strict=True)])
 
     def losses(self, model: BuoyNet, batch: Mapping[str, Tensor]) -> Mapping[str, Tensor]:
-        """Cross-entropy. A candidate counts as the fourth root of its points, or near ones would drown the rest."""
+        """Cross-entropy. A candidate counts as the square root of its points, or near ones would drown the rest."""
         points, valid, context, counts = (batch[name].float() for name in (*INPUTS, "counts"))
         logits = model.logits(points, valid, context + _CONTEXT_NOISE * torch.randn_like(context))
-        weights = counts * counts.sum((1, 2), keepdim=True) ** -0.75
+        weights = counts * counts.sum((1, 2), keepdim=True) ** -0.5
         return {"loss": -(weights * logits.float().log_softmax(2)).sum() / weights.sum()}
 
     def validate(self, model: BuoyNet) -> Mapping[str, float]:
@@ -80,14 +84,13 @@ class BuoyTask:
 
 def own_samples(paths: Sequence[Path]) -> tuple[Samples, Samples]:
     """Samples to train on, and those of the tracks held out: every fourth of each class, from the second."""
-    plain = joined([passage_samples(path, 1.0, 0) for path in paths])
+    share = min(_WHOLE_PASSAGES / len(paths), 1.0)
+    plain = joined([passage_samples(path, share, 0) for path in paths])
     labels, tracks = plain["counts"].sum(axis=1, dtype=float).argmax(axis=1), plain["track"]
-    held = np.concatenate([np.unique(tracks[(labels == k) & (tracks != 0)])[1::4] for k in range(len(CLASSES))])
-    if not len(held):
-        raise InputError(
-            f"{paths[0].parent} needs two labelled small objects of one class, so that one can be held out"
-        )
-    varied = joined([plain, *(passage_samples(path, 0.5, 2) for path in paths)])
+    by_class = [np.unique(tracks[(labels == k) & (tracks != 0)])[1::4] for k in range(len(CLASSES))]
+    if not any(map(len, by_class[1:])):
+        raise InputError(f"{paths[0].parent} needs two labelled buoys of one class, so that one can be held out")
+    held, varied = np.concatenate(by_class), joined([plain, *(passage_samples(path, share / 2, 2) for path in paths)])
     return rows_of(varied, ~np.isin(varied["track"], held)), _thinned(rows_of(plain, np.isin(tracks, held)))
 
 
