@@ -3,6 +3,7 @@
 import os
 import re
 import secrets
+import shlex
 from pathlib import Path
 
 from marine_perception.errors import SettingsError
@@ -50,3 +51,10 @@ def station_key(settings: Link) -> bytes:
     if not settings.key_file:
         raise SettingsError("a shore station needs params:= with the fleet's link.key_file and link.peers")
     return fleet_key(settings)
+
+
+def exposure(settings: Link) -> str:
+    """A warning if others on this computer can read the key, as after most ways of copying it."""
+    if settings.key_file and Path(settings.key_file).stat().st_mode & 0o044:
+        return f"Other users can read the fleet key; run: chmod 600 {shlex.quote(settings.key_file)}"
+    return ""
