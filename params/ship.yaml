@@ -10,4 +10,4 @@
     ships:
       view: ship
     link:
-      budget_kbps: 1024.0
+      budget_kbps: 512.0

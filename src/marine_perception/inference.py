@@ -48,8 +48,8 @@ class Model:
 class RowModel:
     """A yes-or-no network over rows of named features: the shipped one for `task`, or the one at `path`."""
 
-    def __init__(self, task: str, names: Sequence[str], path: str = "") -> None:
-        source = path or resource(f"models/{task}.onnx")
+    def __init__(self, task: str, names: Sequence[str], path: str = "", variant: str = "") -> None:
+        source = path or resource(f"models/{task}{variant}.onnx")
         self._model = Model(source, task)
         if self._model.preprocessing.get("features") != list(names):
             raise InputError(f"{source} was trained on another release's features; train it again")

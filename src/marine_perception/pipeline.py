@@ -1,7 +1,8 @@
 """Which stages exist and how they connect. The offline runner, the nodes and the launch files all follow from this.
 
-    readings -> ingest -> segmentation -> partner_id -> sway_correction -> dual_view -> tracker -> obstacles
-                                                                      `-> link <-> partners
+    readings -> ingest -> segmentation -> partner_id -> sway_correction -> dual_view -+-------------------+-> tracker
+                                                                |                       +-> ship_detector  -+
+                                                                `-> link <-> partners   `-> buoy_segmenter -'
 
 Only a vessel's own scan triggers work, and each stage answers it with exactly one message on each of its outputs.
 Side inputs are used as far as they have arrived: no stage waits for one.
@@ -22,6 +23,7 @@ from marine_perception.partner.stage import PartnerId
 from marine_perception.segment.paper import PaperSegmentation
 from marine_perception.segment.stage import Segmentation
 from marine_perception.settings import Settings
+from marine_perception.ships.stage import NoShips, ShipDetector
 from marine_perception.sway.paper import PaperSwayCorrection
 from marine_perception.sway.stage import SwayCorrection
 from marine_perception.tracking.paper import PaperTracker
@@ -105,6 +107,7 @@ STAGES = (
         ("fused_points", "clusters"),
         side_inputs=("partner_reports",),
     ),
+    Stage("ship_detector", _by_method(ShipDetector, NoShips), ("ego", "fused_points"), ("ships",)),
     Stage(
         "buoy_segmenter",
         _by_method(BuoySegmenter, NoBuoys),
@@ -117,6 +120,6 @@ STAGES = (
         ("ego", "sightings", "alignment", "fused_points", "clusters"),
         ("obstacles",),
         side_inputs=("link_status",),
-        optional_inputs=("buoy_points",),
+        optional_inputs=("buoy_points", "ships"),
     ),
 )

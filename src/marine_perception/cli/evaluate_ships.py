@@ -2,16 +2,17 @@
 
 import argparse
 from collections.abc import Iterable
-from importlib.util import find_spec
 from pathlib import Path
 
 from tqdm import tqdm
 
-from marine_perception.errors import InputError, SetupError
+from marine_perception.cli.checks import check_plot, check_range
 from marine_perception.evaluation.ships import BANDS_M, play, tables
 from marine_perception.inference import PROVIDERS
 from marine_perception.labelled import LabelledScan
 from marine_perception.ships.detector import Detector, shipped
+
+_MAX_SCANS = 1_000_000
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -22,13 +23,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--data", type=Path, metavar="DIR", help="score this data set's `val` scans, not simulated ones"
     )
-    parser.add_argument("--scans", type=int, metavar="N", help="only the first N")
+    parser.add_argument("--scans", type=int, default=_MAX_SCANS, metavar="N", help="only the first N")
     parser.add_argument("--provider", choices=PROVIDERS, default="cpu", help="where to run the network (default: cpu)")
     parser.add_argument("--plot", type=Path, metavar="FILE", help="also draw the scores in this new PNG file")
 
 
 def execute(args: argparse.Namespace) -> None:
-    _check(args)
+    check_range("--scans", args.scans, 1, _MAX_SCANS)
+    check_plot(args.plot)
     detector = Detector(args.model or shipped(args.view), args.provider)
     scores = play(lambda scan: detector.detect(scan.xyz, intensity=scan.intensity), _scans(args), BANDS_M[args.view])
     source = str(args.data) if args.data else f"simulated test scenes ({args.view} view)"
@@ -37,15 +39,6 @@ def execute(args: argparse.Namespace) -> None:
         from marine_perception.evaluation.ships_plot import plot_scores
 
         plot_scores(scores, source, args.plot)
-
-
-def _check(args: argparse.Namespace) -> None:
-    if args.scans is not None and args.scans < 1:
-        raise InputError("--scans must be 1 or more")
-    if args.plot and (args.plot.exists() or args.plot.suffix != ".png" or not args.plot.parent.is_dir()):
-        raise InputError(f"--plot needs a .png file that does not exist yet, in a folder that does; not {args.plot}")
-    if args.plot and not find_spec("matplotlib"):
-        raise SetupError("--plot needs matplotlib: pip install matplotlib")
 
 
 def _scans(args: argparse.Namespace) -> Iterable[LabelledScan]:

@@ -29,9 +29,11 @@ _UNDER_WAY = 0.4
 class Ingest:
     def __init__(self, vessel: str, settings: Settings) -> None:
         self._leveller = Leveller(settings)
-        self._water = RowModel("water", NAMES, settings.perception.water_model)
         self._scale = settings.perception.scale
-        self._features = WaterFeatures(settings.perception.scale)
+        self._water = RowModel(
+            "water", NAMES, settings.perception.water_model, "_ship" * (settings.ships.view == "ship")
+        )
+        self._features = WaterFeatures(self._scale)
         self._fittings = None if settings.mounting.hull_outline_m else Fittings()
         self._sight, self._max_range_m = Sight(settings), settings.lidar.max_range_m
         self._time_ns = 0

@@ -13,7 +13,7 @@ _UNKNOWN_TILT = 0.1
 _SURE = 0.95
 
 
-def in_the_way(xyz: Array, solid: Array, ego: Ego, headroom_m: float) -> Array:
+def in_the_way(xyz: Array, solid: Array, ego: Ego, headroom_m: float, scale: float = 1.0) -> Array:
     """Which points are low enough to hit, or stand right above a sure one that is."""
     if xyz[:, 2].max(initial=-np.inf) < ego.lidar_height_m + headroom_m:
         return np.ones(len(xyz), bool)
@@ -23,7 +23,7 @@ def in_the_way(xyz: Array, solid: Array, ego: Ego, headroom_m: float) -> Array:
     low: Array = xyz[:, 2] < ceiling_m + tilt * range_m
     if low.all():
         return low
-    cell, neighbours = grid_cells(xyz, 0.25)
+    cell, neighbours = grid_cells(xyz, 0.25 * scale**2)  # A ship's deckhouse stands well back from its side.
     footed: Array = np.zeros(len(neighbours) + 1, bool)
     footed[cell[low & (solid > _SURE) & (xyz[:, 2] > ego.water_z_m)]] = True
     return low | np.take(footed[neighbours].any(axis=1), cell)

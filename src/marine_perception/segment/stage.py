@@ -11,5 +11,7 @@ class Segmentation:
         self._headroom_m, self._scale = settings.perception.headroom_m, settings.perception.scale
 
     def process(self, ego: Ego, cloud: Cloud) -> tuple[Segments]:
-        labels, boxes = find_clusters(cloud.xyz, in_the_way(cloud.xyz, cloud.solid, ego, self._headroom_m), self._scale)
+        labels, boxes = find_clusters(
+            cloud.xyz, in_the_way(cloud.xyz, cloud.solid, ego, self._headroom_m, self._scale), self._scale
+        )
         return (Segments(cloud.stamp_ns, labels, boxes, find_marks(cloud.xyz, cloud.solid, labels, boxes)),)

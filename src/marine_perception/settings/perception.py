@@ -36,7 +36,9 @@ class Partner:
 @dataclass(frozen=True)
 class ShipDetection:
     view: str = setting(
-        "usv", "Which shipped Ship Detector runs: for a low LiDAR, or a shipborne one", choices=("usv", "ship")
+        "usv",
+        "Which shipped Ship Detector and water classifier run: for a low LiDAR, or a ship's",
+        choices=("usv", "ship"),
     )
     model: str = setting("", "A Ship Detector's ONNX file to use in place of the shipped one", path=True)
     provider: str = setting("cpu", "Where ONNX Runtime is asked to run it", choices=("cpu", "cuda", "tensorrt"))

@@ -77,7 +77,12 @@ class Tracker:
         if buoys is not None:
             self._buoys.weigh(self.tracks.owners, buoys, self._time_s)
         obstacles = self._buoys.named(self._answers.with_partners(sightings, alignment, obstacles))
-        faults = (f"more than {MAX_TRACKS} things in view: the farthest are left out",) if overflowed else ()
+        troubles = {
+            f"more than {MAX_TRACKS} things in view: the farthest are left out": overflowed,
+            "ship_detector is silent: ships are obstacles without a class": ships is None,
+            "buoy_segmenter is silent: buoys are obstacles without a class": buoys is None,
+        }
+        faults = tuple(reason for reason, holds in troubles.items() if holds)
         return (self._answers.answer(ego, sightings, alignment, obstacles, faults),)
 
     def _follow_clusters(
