@@ -1,0 +1,1 @@
+"""Scenes of cooperating ships, after those of S2S-sim."""
