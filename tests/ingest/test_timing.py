@@ -7,6 +7,7 @@ import pytest
 from scenes import ALPHA, EPOCH_NS, MARKS, Block, Boat, Scene, between, edited, having, run, scans, seconds
 
 from marine_perception.readings import Scan
+from marine_perception.settings import Lidar, Settings
 
 WALLS = Block(15, 0, 1, 12, 3), Block(-15, 0, 1, 12, 3), Block(0, 12, 12, 1, 3)
 OFFSETS_NS = {"uptime": 3484 * 10**9 - EPOCH_NS, "37 s ahead": 37 * 10**9, "37 s behind": -37 * 10**9}
@@ -77,3 +78,11 @@ def test_a_late_scan_keeps_its_stamp():
     frames = run(sorted(late, key=lambda item: item[1]))
     assert all(frame.result.time_ns == frame.result.stamp_ns for frame in frames)
     assert worst_gap_m(TURNING[False], frames) < 0.15
+
+
+def test_the_lidars_delay_is_taken_off_its_stamps():
+    scene = TURNING[False]
+    stream = edited(scene.stream, Scan, lambda scan: replace(scan, stamp_ns=scan.stamp_ns + 80_000_000))
+    frames = run(stream, Settings(lidar=Lidar(delay_s=0.08)))
+    assert all(frame.result.time_ns == frame.result.stamp_ns - 80_000_000 for frame in frames)
+    assert worst_gap_m(scene, frames) < 0.15
