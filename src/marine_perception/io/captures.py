@@ -15,7 +15,7 @@ from marine_perception.settings import Settings
 SUFFIXES = (".pcap", ".pcapng")
 _LINKS = {1: dpkt.ethernet.Ethernet, 113: dpkt.sll.SLL, 276: dpkt.sll2.SLL2}
 _FULL_TURN = 36000
-_LONGEST_TURN_NS = 250_000_000
+LONGEST_TURN_NS = 250_000_000
 """A Velodyne turns at least five times a second."""
 
 
@@ -26,7 +26,7 @@ class CaptureSource(Source):
         super().__init__({vessel: settings}, 0)
         self._paths, self._vessel = paths, vessel
         self._decoder = VelodyneDecoder(settings.lidar.velodyne_model)
-        cutters: dict[str, _Cutter] = defaultdict(_Cutter)
+        cutters: dict[str, Cutter] = defaultdict(Cutter)
         for sender, packet in self._packets():
             cutters[sender].starts_turn(packet)
         self._sender = _choose_sender(paths[0], list(cutters), settings.topics.lidar)
@@ -47,7 +47,7 @@ class CaptureSource(Source):
                     self.notes.append(note)
 
 
-class _Cutter:
+class Cutter:
     """Cuts by azimuth, not by packet count, so a narrowed field of view or lost packets keep the scan rate."""
 
     def __init__(self) -> None:
@@ -59,7 +59,7 @@ class _Cutter:
         step = (azimuth - self._azimuth) % _FULL_TURN
         if step < _FULL_TURN - 500:  # A small step back is a packet out of order.
             self._swept, self._azimuth = self._swept + step, azimuth
-        broken = not self.turns or abs(time_ns - self._start_ns) > _LONGEST_TURN_NS
+        broken = not self.turns or abs(time_ns - self._start_ns) > LONGEST_TURN_NS
         if not broken and self._swept < _FULL_TURN:
             return False
         self._swept = 0 if broken else self._swept - _FULL_TURN
@@ -68,7 +68,7 @@ class _Cutter:
 
 
 def _turns(packets: Iterable[Packet]) -> Iterator[list[Packet]]:
-    cutter = _Cutter()
+    cutter = Cutter()
     turn: list[Packet] = []
     for packet in packets:
         if cutter.starts_turn(packet) and turn:
