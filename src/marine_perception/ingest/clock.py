@@ -2,7 +2,7 @@
 
 from marine_perception.readings import Scan
 
-_SAME_CLOCK_NS = 600_000_000
+SAME_CLOCK_NS = 600_000_000
 """Stamps this near to their arrival are on the vessel's clock: it allows for a sweep, a slow driver and a slow IMU."""
 _USUAL_SWEEP_NS = 100_000_000
 _LONGEST_SWEEP_NS = 250_000_000
@@ -54,4 +54,4 @@ def sweep_end_ns(scan: Scan) -> int:
 
 
 def _near(first_ns: int | None, second_ns: int) -> bool:
-    return first_ns is not None and abs(first_ns - second_ns) < _SAME_CLOCK_NS
+    return first_ns is not None and abs(first_ns - second_ns) < SAME_CLOCK_NS

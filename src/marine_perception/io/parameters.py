@@ -39,6 +39,12 @@ class Parameters:
         own = [layer.values for layer in self.layers if layer.vessel in (None, vessel)]
         return from_flat({name: value for values in own for name, value in values.items()})
 
+    def live_settings(self, vessel: str) -> Settings:
+        """For a vessel on its own computer. A fleet's file may name the others too, but not only them."""
+        if not any(layer.vessel == vessel for layer in self.layers):
+            self.check_vessels([vessel])
+        return self.settings(vessel)
+
     def override(self, values: Mapping[str, Any], vessel: str | None = None, origin: str = "an option") -> "Parameters":
         """These parameters with `values` on top."""
         return Parameters((*self.layers, _Layer(origin, vessel, checked(values))))
