@@ -65,3 +65,8 @@ def test_a_box_that_is_too_short_hides_nothing():
     last = tracked(lambda _: [(Block(-10, 35, 30, 10, 6), "cargo_ship", 0.9)])[-1]
     assert sorted(o.kind for o in SCENE.reports(last, MOORED)) == ["cargo_ship", "shore"]
     assert len({o.id for o in last.obstacles}) == len(last.obstacles)
+
+
+def test_a_box_round_a_buoy_or_round_nothing_is_no_boat():
+    last = tracked(lambda _: [(Block(11, 26, 6, 2.4), "boat", 0.95), (Block(20, -20, 6, 2.4), "boat", 0.95)])[-1]
+    assert "boat" not in {o.kind for o in last.obstacles} and len(SCENE.reports(last, BUOY, 0.3)) == 1

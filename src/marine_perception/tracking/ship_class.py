@@ -18,10 +18,11 @@ from marine_perception.tracking.ships import Ship
 _SHOW, _KEEP_SHOWING = 0.3, 0.15
 _STANDS_ALONE = 0.6
 """A box that covers no obstacle, such as a hull that is one cluster with its quay, needs this much belief."""
-_COVERED, _SAME = 0.8, 0.4
+_COVERED, _SAME, _BEAM_SHARE = 0.8, 0.4, 0.6
 _SMALL_M = 15.0
 """A smaller craft is one cluster, whose outline shows its motion better than the boxes do."""
 _UNKNOWN_MOTION = np.zeros(2), 10 * np.eye(2)
+_INHERITED = "id", "score", "velocity", "velocity_covariance", "moving"
 _ALONG = np.linspace(-0.5, 0.5, 5)[:, None]
 
 
@@ -40,7 +41,7 @@ def with_ships(
         box = np.array(
             [*(ship.box[:2] - alignment.travel[:2]) @ turn, *ship.box[2:6], ship.box[6] - alignment.travel[2]]
         )
-        if found := _stand_in(ship, box, spots.shares_in(box), left):
+        if found := _stand_in(ship, box, spots, left):
             named.append((ship, found))
     numbers = {obstacle.id for obstacle in left.values()}
     for ship, found in named:
@@ -66,34 +67,47 @@ class _Spots:
 
     def shares_in(self, box: Array) -> Array:
         """The detector's error grows with the ship, and so does the margin."""
-        inside = np.abs((self._xy - box[:2]) @ planar_rotation(box[6])) < box[3:5] * (0.53, 0.6) + 0.4
+        inside = np.abs(_aboard(self._xy, box)) < box[3:5] * (0.53, 0.6) + 0.4
         return np.bincount(self._owners, inside.all(axis=1), len(self._counts)) / self._counts
 
+    def grown(self, box: Array, parts: list[int]) -> Array:
+        """The least box of that heading that holds it and those obstacles."""
+        xy = np.vstack([_aboard(self._xy[np.isin(self._owners, parts)], box), box[3:5] / 2, -box[3:5] / 2])
+        low, high, grown = xy.min(axis=0), xy.max(axis=0), box.copy()
+        grown[:2], grown[3:5] = box[:2] + planar_rotation(box[6]) @ (low + high) / 2, high - low
+        return grown
 
-def _stand_in(ship: Ship, box: Array, shares: Array, left: dict[int, Obstacle]) -> Obstacle | None:
-    """The ship as an obstacle, with the number and motion of its largest part. Its parts are taken out of `left`."""
-    x, y, z, length, width, height, yaw = box.tolist()
-    touched = [index for index in np.flatnonzero(shares >= _SAME).tolist() if index in left]
-    parts = [left.pop(index) for index in touched if shares[index] >= _COVERED]
-    for index in touched:
-        if index in left and left[index].outline is None and length / 2 < left[index].length < 2 * length:
+
+def _aboard(xy: Array, box: Array) -> Array:
+    return (xy - box[:2]) @ planar_rotation(box[6])
+
+
+def _stand_in(ship: Ship, box: Array, spots: _Spots, left: dict[int, Obstacle]) -> Obstacle | None:
+    """The ship as an obstacle, with the number and motion of its largest part. Its parts are taken out of `left`.
+
+    Even end on, a hull shows its beam. A box with only smaller things in it is wrong.
+    """
+    shares = spots.shares_in(box)
+    touched = {index: left[index] for index in np.flatnonzero(shares).tolist() if index in left}
+    hulls = [index for index, each in touched.items() if _size_m(each) > _BEAM_SHARE * box[4]]
+    parts = [index for index in touched if shares[index] >= _COVERED]
+    for index in hulls:
+        if _SAME <= shares[index] < _COVERED and box[3] / 2 < _size_m(touched[index]) < 2 * box[3]:
             return left.pop(index)  # The returns disagree with the box, so only the class is taken.
-    if not parts and ship.belief < _STANDS_ALONE - _KEEP_SHOWING * bool(ship.number):
+    covered = [touched[index] for index in hulls if index in parts]
+    if not covered and not (hulls and ship.belief > _STANDS_ALONE - _KEEP_SHOWING * bool(ship.number)):
         return None
-    shape = {
-        "x": x,
-        "y": y,
-        "z": z,
-        "yaw": math.remainder(yaw, math.pi),
-        "length": length,
-        "width": width,
-        "height": height,
-    }
-    if not parts:
-        return Obstacle(0, ship.kind, ship.belief, seen_by=(), **shape)
-    largest = max(parts, key=lambda part: math.inf if part.outline is not None else part.length)
-    seen_by = tuple(dict.fromkeys(name for part in parts for name in part.seen_by))
-    return replace(largest, score=max(part.score for part in parts), seen_by=seen_by, outline=None, **shape)
+    x, y, z, length, width, height, yaw = spots.grown(box, parts).tolist()
+    seen_by = tuple(dict.fromkeys(name for index in parts for name in left.pop(index).seen_by))
+    whole = Obstacle(0, "", ship.belief, x, y, z, math.remainder(yaw, math.pi), length, width, height, seen_by)
+    if not covered:
+        return whole
+    main = max(covered, key=_size_m)
+    return replace(whole, **{name: getattr(main, name) for name in _INHERITED})
+
+
+def _size_m(obstacle: Obstacle) -> float:
+    return obstacle.length if obstacle.outline is None else math.inf
 
 
 def _moving(ship: Ship, obstacle: Obstacle, vessels: Sequence[str], alignment: Alignment) -> Obstacle:
