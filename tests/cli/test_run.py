@@ -1,7 +1,10 @@
+import signal
+
 import numpy as np
 import pytest
 from recordings import EPOCH_NS, mounting, outing, write_bag
 
+from marine_perception import offline
 from marine_perception.cli.main import main
 from marine_perception.io.parameters import load_parameters
 from marine_perception.io.results import read_results
@@ -31,7 +34,7 @@ def test_every_scan_is_answered_and_the_settings_repeat_the_run(fleet_bag, tmp_p
     assert list(read_results(second / "results.jsonl")) == lines
 
 
-@pytest.mark.parametrize("name", ["results.jsonl", "report.html", "settings.yaml"])
+@pytest.mark.parametrize("name", ["results.jsonl", "report.html", "settings.yaml", "tracks.geojson"])
 def test_nothing_is_overwritten_unasked(fleet_bag, tmp_path, capsys, name):
     (tmp_path / name).write_text("mine")
     assert run(fleet_bag, "--out", tmp_path) == 1
@@ -67,3 +70,27 @@ def test_one_scan_is_reported_in_the_sensors_frame(tmp_path):
     (obstacle,) = line["obstacles"]
     assert (line["vessel"], line["status"], "pose" in line) == ("usv", "degraded", False)
     assert (obstacle["x"], obstacle["y"]) == pytest.approx((20, 5), abs=0.3)
+
+
+def test_a_window_of_a_bag_and_one_that_holds_nothing(fleet_bag, tmp_path, capsys):
+    assert (
+        run(fleet_bag, "--out", tmp_path / "whole") == run(fleet_bag, "--out", tmp_path / "late", "--start", 0.15) == 0
+    )
+    whole, late = (list(read_results(tmp_path / name / "results.jsonl")) for name in ("whole", "late"))
+    assert 0 < len(late) < len(whole) and late == whole[-len(late) :]
+    for window, cause in ((("--start", 60), "no scan between"), (("--start", 2, "--end", 1), "not after")):
+        assert run(fleet_bag, "--out", tmp_path / "late", "--overwrite", *window) == 1
+        assert cause in capsys.readouterr().err
+    assert list(read_results(tmp_path / "late/results.jsonl")) == late
+
+
+def test_a_run_that_is_told_to_stop_closes_all_its_files(fleet_bag, tmp_path, monkeypatch):
+    def stopped(*arguments, **options):
+        yield next(whole_run(*arguments, **options))
+        signal.raise_signal(signal.SIGTERM)
+
+    whole_run = offline.run
+    monkeypatch.setattr(offline, "run", stopped)
+    assert run(fleet_bag, "--out", tmp_path, "--bag") == 130
+    assert len(list(read_results(tmp_path / "results.jsonl"))) == 1
+    assert (tmp_path / "report.html").exists() and (tmp_path / "results_bag/metadata.yaml").exists()

@@ -1,6 +1,7 @@
 import base64
 import json
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -57,7 +58,7 @@ def test_crowded_lines_are_thinned_too():
 def test_thinning_spares_a_far_buoy_among_near_water():
     xyz = np.random.default_rng(0).uniform(-5, 5, (20_000, 3)).astype(np.float32)
     xyz[9000:9004, 0] = 90
-    dots = Dots.sample(Cloud(0, xyz, (xyz[:, 0] > 50).astype(np.float32)), 1000)
+    dots = Dots.sample(xyz, xyz[:, 0] > 50, 1000)
     assert (len(dots.rows), (dots.rows[:, 0] & 1).sum()) == (1000, 4)
 
 
@@ -81,3 +82,12 @@ def test_before_is_levelled_by_the_imus_own_attitude():
     (scan,) = play([made])["vessels"][0]["scans"]
     assert scan["correction_deg"] == [0, 0, -30]
     np.testing.assert_allclose(decode(scan["clouds"]["before"]), [[5, 0]], atol=0.02)
+
+
+def test_rejected_points_are_kept_by_reason():
+    scan = frame(rejected=np.array([(3, 0, 0, 0), (4, 0, 0, 0), (1, 0, 0, 1)], np.float32))
+    scan.messages["segments"] = SimpleNamespace(labels=np.arange(50) - 4)
+    playback = Playback()
+    playback.add(scan.messages, {}, "{}")
+    rejected = playback.as_json()["vessels"][0]["scans"][0]["rejected"]
+    assert {why: dots["total"] for why, dots in rejected.items()} == {"water": 2, "hull": 1, "unclustered": 4}

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 from tqdm import tqdm
 
 from marine_perception.errors import InputError
-from marine_perception.io.parameters import load_parameters, split_name
+from marine_perception.io.parameters import Parameters, load_parameters, split_name
 from marine_perception.io.recording import Recording, open_recording
 from marine_perception.io.scan_files import BIN_FORMATS
 from marine_perception.io.topics import ROLES
@@ -32,11 +32,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_run_options(parser)
 
 
-def add_input_options(parser: argparse.ArgumentParser) -> None:
+def add_input_options(parser: argparse.ArgumentParser, *, required: bool = True) -> None:
     """What `open_inputs` needs."""
     parser.add_argument(
         "inputs",
-        nargs="+",
+        nargs="+" if required else "*",
         metavar="INPUT",
         help="a ROS 1 or ROS 2 bag, a Velodyne .pcap, a .pcd, .npy or .bin file or a folder of them; "
         "NAME=INPUT for each vessel that recorded apart",
@@ -86,12 +86,16 @@ def execute(args: argparse.Namespace) -> int:
 
 
 def open_inputs(args: argparse.Namespace) -> Recording:
+    return open_recording(args.inputs, load_input_parameters(args), args.format)
+
+
+def load_input_parameters(args: argparse.Namespace) -> Parameters:
     parameters = load_parameters(args.params)
     for role in ROLES:
         for given in getattr(args, f"{role}_topic"):
             vessel, topic = split_name(given)
             parameters = parameters.override({f"topics.{role}": topic}, vessel, f"--{role}-topic {given}")
-    return open_recording(args.inputs, parameters, args.format)
+    return parameters
 
 
 def run_recording(recording: Recording, out: Path, options: argparse.Namespace) -> None:

@@ -49,7 +49,7 @@ class Recorder:
         self._learned: dict[str, Templates] = {}
         if self._folder.exists() and not self._folder.is_dir():
             raise InputError(f"{self._folder} is a file; results need a folder")
-        names = RESULTS, REPORT, TRACKS, BAG, *([SETTINGS] if settings else [])
+        names = RESULTS, REPORT, *([SETTINGS] if settings else []), TRACKS, BAG
         earlier = [*(self._folder / name for name in names), *(self._folder / TEMPLATES).glob(f"*{SUFFIX}")]
         if self._mode == "x" and (found := next((path for path in earlier if path.exists()), None)):
             raise InputError(f"{found} exists; choose another folder, or ask to overwrite it (--overwrite)")

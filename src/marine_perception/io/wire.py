@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -52,7 +53,8 @@ def transforms(stamp_ns: int, edges: Iterable[StaticTransform]) -> bytes:
 def encode_reading(reading: Reading) -> tuple[str, bytes]:
     """The type and bytes of a message that `Converter` turns back into this reading."""
     if isinstance(reading, Scan):
-        return cdr.CLOUD, cdr.serialize_scan(reading)
+        ring = None if reading.ring is None else reading.ring.astype(np.uint16)
+        return cdr.CLOUD, cdr.serialize_scan(replace(reading, ring=ring))
     if isinstance(reading, StaticTransform):
         return cdr.TRANSFORMS, transforms(0, [reading])
     return (cdr.FIX, _fix(reading)) if isinstance(reading, Fix) else (cdr.IMU, _imu(reading))

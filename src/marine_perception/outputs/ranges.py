@@ -16,7 +16,7 @@ BEAMS = 720
 MIN_RANGE_M = 0.1
 _STEP = math.tau / BEAMS
 _PER_SECTOR = BEAMS // SECTORS
-_SURE = 0.95
+_SURE = 0.99
 """A return this likely to be solid counts at once, whether or not it has become a track."""
 _SHORE_GAP_M, _SHORE_GAP_SHARE = 4.0, 0.03
 """Points of an outline further apart than these, metres plus a share of the range, may have a passage between them."""

@@ -4,7 +4,6 @@ import threading
 from collections import deque
 from pathlib import Path
 
-from marine_perception.errors import InputError
 from marine_perception.io.voyage import entries, files
 from marine_perception.io.voyage.entries import Entry
 from marine_perception.io.voyage.preface import Preface
@@ -68,8 +67,8 @@ class VoyageWriter:
                 self._write(batch, last)
                 self.fault = ""
                 return
-            except (OSError, InputError) as error:
-                self.fault, self._pause = str(error), _RETRY_SYNCS + 1
+            except Exception as error:  # Whatever it is, the thread must live to report it and to try again.
+                self.fault, self._pause = str(error) or repr(error), _RETRY_SYNCS + 1
                 if self._file:
                     self._file.abandon()
                 self._file = None
