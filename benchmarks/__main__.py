@@ -6,7 +6,7 @@ import sys
 
 from benchmarks.tables import describe_machine
 
-PARTS = ("clustering", "scans")
+PARTS = ("clustering", "scans", "ships")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("--only", choices=PARTS, help="run one part")

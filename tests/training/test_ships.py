@@ -104,7 +104,7 @@ def test_range_voxels_and_anchors_follow_the_data(options, tmp_path):
 
 
 def test_simulated_scans_are_mixed_in_by_their_share(options, tmp_path):
-    sources, rng = Sources(replace(options, simulated=0.25, view="usv", scenes=2), tmp_path), np.random.default_rng(0)
+    sources, rng = Sources(replace(options, ratio=1 / 3, view="usv", scenes=2), tmp_path), np.random.default_rng(0)
     assert np.mean(["barge" in sources.draw(rng).kinds for _ in range(200)]) == pytest.approx(0.75, abs=0.08)
     assert {"boat", "barge"} <= set(sources.classes)
 

@@ -11,7 +11,7 @@ from marine_perception.training.schedule import Entry, Schedule
 class ShipOptions:
     network: str = setting("default", "Ours, the paper's, its two ablations, or a peer", choices=tuple(NETWORKS))
     data: str = setting("", "A data set in OpenPCDet's layout. Without one, all scans are simulated")
-    simulated: float = setting(0.0, "With --data, the share of scans that are simulated", bounds=(0, 1))
+    ratio: float = setting(0.0, "With --data: how many times as much simulation", bounds=(0, 100))
     view: str = setting("ship", "Whose LiDAR the simulated scans are from", choices=("ship", "usv"))
     scenes: int = setting(4000, "Simulated scans to train on", bounds=(1, 500_000))
     first_seed: int = setting(0, "Of the simulated scans", bounds=(0, 490_000))

@@ -21,7 +21,7 @@ _CHUNK = 25
 
 class Sources:
     def __init__(self, options: ShipOptions, cache: Path) -> None:
-        self._share = options.simulated if options.data else 1.0
+        self._share = options.ratio / (1 + options.ratio) if options.data else 1.0
         self.sets: list[DataSet] = []
         """The user's, if there is one, and then the simulated one, if there is one."""
         self.classes: tuple[str, ...] = ()
