@@ -103,11 +103,12 @@ def test_a_live_vessel_from_launch_to_ctrl_c(launch, driver, tmp_path):
     (tmp_path / "boat.yaml").write_text(f"topics:\n  lidar: {TOPICS['lidar']}\n")
     words = "namespace:=boat", f"params:={tmp_path / 'boat.yaml'}", f"out:={tmp_path / 'out'}"
     graph = launch("usv", *words, f"fleet_domain:={network.claim_free()}", domain=os.environ["ROS_DOMAIN_ID"])
+    graph.wait_for(lambda: "ingest]: Ready" in graph.output, step=driver.session.spin)
     graph.wait_for(lambda: all(each.get_subscription_count() for each in outlets.values()), step=driver.session.spin)
 
     play(driver, outlets, played, next(pid for pid, name in graph.nodes().items() if name == "vessel"))
     graph.wait_for(lambda: any(each.stamp_ns == stamps[-1] for each in results), step=driver.session.spin)
-    graph.wait_for(lambda: results[-1].stamp_ns > stamps[-1], step=driver.session.spin)
+    graph.wait_for(lambda: "the sensors are silent" in results[-1].reasons, step=driver.session.spin)
     assert bound_addresses(graph.nodes()) == {"0100007F"}
     os.killpg(graph.process.pid, signal.SIGINT)
     assert graph.finish() == 130

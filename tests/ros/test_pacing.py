@@ -1,43 +1,7 @@
-from types import SimpleNamespace
-
 import numpy as np
 
 from marine_perception.readings import Scan
 from marine_perception.ros import pacing
-from marine_perception.ros.join import DEPTH, Join
-
-
-def at(stamp_ns, tag=None):
-    return SimpleNamespace(stamp_ns=stamp_ns, tag=tag)
-
-
-def test_a_join_matches_stamps_however_the_topics_interleave():
-    join = Join(["a", "b"])
-    assert [join.add("a", at(stamp)) for stamp in (1, 2)] == [None, None]
-    assert [join.add("b", at(stamp)) for stamp in (1, 2)] == [{"a": at(n), "b": at(n)} for n in (1, 2)]
-
-
-def test_scans_with_one_stamp_stay_apart():
-    join = Join(["a", "b"])
-    join.add("a", at(0, "first"))
-    join.add("a", at(0, "second"))
-    assert [join.add("b", at(0))["a"].tag for _ in range(2)] == ["first", "second"]
-
-
-def test_a_join_forgets_a_scan_that_lost_a_message():
-    join = Join(["a", "b"])
-    join.add("a", at(1))
-    join.add("a", at(2))
-    assert join.add("b", at(2))
-    assert join.add("b", at(1)) is None
-
-
-def test_a_join_holds_a_bounded_number_of_scans():
-    join = Join(["a", "b"])
-    for stamp in range(DEPTH + 1):
-        join.add("a", at(stamp))
-    assert join.add("b", at(0)) is None
-    assert join.add("b", at(DEPTH))
 
 
 def test_a_replay_waits_for_results_but_not_for_a_scan_that_ingest_holds():
@@ -75,20 +39,26 @@ def scan(stamp_ns):
     return Scan(stamp_ns, np.ones((3, 3), np.float32), received_ns=stamp_ns + 5)
 
 
-def test_the_newest_live_scan_wins_and_the_loser_is_still_answered():
+def full_gate():
     gate = pacing.NewestWins()
-    for _ in range(pacing.MAX_IN_FLIGHT):
-        gate.entered(0.0)
-    assert not gate.offer(scan(1)) and not gate.release(0.1)
-    (dropped,) = gate.offer(scan(2))
+    for number in range(pacing.MAX_IN_FLIGHT):
+        gate.entered(-1 - number, 0.0)
+    return gate
+
+
+def test_the_newest_live_scan_wins_and_the_loser_is_still_answered():
+    gate = full_gate()
+    assert not gate.offer(scan(1), 0.1) and not gate.release(0.1)
+    (dropped,) = gate.offer(scan(2), 0.2)
     assert (dropped.stamp_ns, dropped.received_ns, len(dropped.xyz)) == (1, 6, 0) and "dropped" in dropped.fault
-    gate.answered()
-    assert [each.stamp_ns for each in gate.release(0.2)] == [2]
+    gate.answered(-1)
+    assert [each.stamp_ns for each in gate.release(0.3)] == [2]
+    assert gate.answered(2) == 0.2
 
 
 def test_a_lost_result_does_not_shut_the_gate_for_good():
-    gate = pacing.NewestWins()
-    for _ in range(pacing.MAX_IN_FLIGHT):
-        gate.entered(0.0)
-    gate.offer(scan(1))
+    gate = full_gate()
+    gate.offer(scan(1), 0.1)
+    gate.answered(77)
+    assert not gate.release(0.2)
     assert gate.release(pacing.LOST_S + 0.1)

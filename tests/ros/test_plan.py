@@ -1,11 +1,8 @@
 import subprocess
 import sys
 
-import numpy as np
 import pytest
 import yaml
-from pymap3d import geodetic2ecef
-from scipy.spatial.transform import Rotation
 
 from marine_perception.errors import SettingsError
 from marine_perception.resources import resource
@@ -42,10 +39,35 @@ def test_planning_needs_only_the_standard_library():
 
 def test_two_replays_share_no_domain(ros):
     first, second = (plan.plan("dual_usv", arguments.Arguments(), sys.executable) for _ in range(2))
-    assert [each.label for each in first] == ["usv_a.vessel", "usv_a.link", "usv_b.vessel", "usv_b.link", "replay"]
+    labels = [f"{vessel}.{name}" for vessel in ("usv_a", "usv_b") for name in ("vessel", "link", "health")]
+    assert [each.label for each in first] == [*labels, "replay"] and not any(each.live for each in first)
     domains = [each[0].environment["ROS_DOMAIN_ID"] for each in (first, second)]
     domains += [word.split("=")[1] for each in (first, second) for word in each[0].arguments if "fleet-domain" in word]
     assert len(set(domains)) == 4
+
+
+def test_a_live_vessel_watches_every_process_that_its_settings_call_for(ros, tmp_path):
+    (tmp_path / "boat.yaml").write_text("lidar:\n  udp_port: 2368\n")
+    given = arguments.Arguments(params=(str(tmp_path / "boat.yaml"),), out=str(tmp_path / "out"))
+    *watched, health = plan.plan("usv", given, sys.executable)
+    assert [each.executable for each in watched] == ["vessel", "link", "velodyne", "recorder"]
+    assert all(each.live and f"--watch={each.executable}" in health.arguments for each in watched)
+
+
+def test_only_a_live_process_that_has_not_refused_its_job_is_started_again():
+    live, replayed = (plan.Process("link", "boat.link", (), {}, live=live) for live in (True, False))
+    assert [plan.verdict(live, status) for status in (-9, 0, 1)] == [None] * 3
+    assert plan.verdict(live, plan.REFUSED) == "boat.link cannot start, so the launch has stopped"
+    assert "killed by signal 9" in plan.verdict(replayed, -9)
+
+
+def test_a_process_that_keeps_dying_is_started_less_often_until_it_settles():
+    process, pauses = plan.Process("link", "boat.link", ("--ros-args",), {}, live=True), []
+    for lived_s in [1.0] * 8 + [3600.0]:
+        process = plan.successor(process, -9, lived_s)
+        pauses.append(process.pause_s)
+    assert pauses == [0.1, 0.2, 0.4, 0.8, 1.6, 3.0, 3.0, 3.0, 0.1]
+    assert process.arguments == ("--restarted", "--ros-args")
 
 
 def test_a_domain_is_claimed_once():
@@ -57,17 +79,3 @@ def test_rviz_is_told_the_real_name_of_every_topic_that_it_shows():
     remapped = dict(word.split(":=") for word in plan.rviz_arguments({"usv": "/", "b": "/b"}) if ":=" in word)
     assert remapped.keys() == {display["Topic"]["Value"] for display in displays if "Topic" in display}
     assert remapped["/usv_a/markers"] == "/markers"
-
-
-def test_the_transforms_put_two_vessels_in_one_frame(ros):
-    from marine_perception.geometry import LocalPlane
-    from marine_perception.messages import Pose
-    from marine_perception.ros.display import earth_from_map
-
-    pose = Pose(35.93, 120.18, 0.0, 0.0, 0.0)
-    transform = earth_from_map(0, "usv/map", pose).transforms[0].transform
-    shift, turn = transform.translation, transform.rotation
-    placed = Rotation.from_quat([turn.x, turn.y, turn.z, turn.w]).apply([40, -70, 0])
-    placed += (shift.x, shift.y, shift.z)
-    latitude, longitude = LocalPlane(pose.latitude, pose.longitude).to_geodetic(np.array([40, -70]))
-    np.testing.assert_allclose(placed, geodetic2ecef(latitude, longitude, 0), rtol=0, atol=0.01)

@@ -54,7 +54,7 @@ def test_one_vessel_in_separate_processes_gives_the_very_lines_of_run(launch, la
     assert over_dds[-1]["obstacles"]
 
 
-def test_a_node_that_dies_ends_the_launch_and_keeps_the_results(launch, tmp_path):
+def test_a_node_that_dies_ends_a_replay_and_keeps_the_results(launch, tmp_path):
     graph = launch("dual_usv", f"out:={tmp_path / 'out'}", "rate:=0.1")
     graph.wait_for((tmp_path / "out/settings.yaml").exists)
     os.kill(next(pid for pid, name in graph.nodes().items() if name == "link"), signal.SIGKILL)
@@ -65,7 +65,7 @@ def test_a_node_that_dies_ends_the_launch_and_keeps_the_results(launch, tmp_path
 
 def test_no_node_outlives_a_launcher_that_is_killed(launch):
     graph = launch("usv", "namespace:=orphan", f"fleet_domain:={network.claim_free()}")
-    graph.wait_for(lambda: len(graph.nodes()) == 2)
+    graph.wait_for(lambda: len(graph.nodes()) >= 3)
     graph.process.kill()
     assert graph.finish() == -signal.SIGKILL
     assert not graph.nodes()

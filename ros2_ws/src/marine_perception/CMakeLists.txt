@@ -19,8 +19,8 @@ endforeach()
 install(FILES "${HERE}/../${PROJECT_NAME}_msgs/CMakeLists.txt" "${HERE}/../${PROJECT_NAME}_msgs/package.xml"
         DESTINATION share/${PROJECT_NAME}/ros2_ws/src/${PROJECT_NAME}_msgs)
 
-set(STAGES ingest segmentation partner_id sway_correction link dual_view tracker)
-foreach(executable IN ITEMS ${STAGES} vessel replay recorder)
+set(STAGES ingest segmentation partner_id sway_correction link dual_view ship_detector buoy_segmenter tracker)
+foreach(executable IN ITEMS ${STAGES} vessel outputs health velodyne shore replay recorder)
   install(PROGRAMS scripts/node DESTINATION lib/${PROJECT_NAME} RENAME ${executable})
 endforeach()
 install(PROGRAMS scripts/marine-perception DESTINATION bin)

@@ -21,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.formatter_class = argparse.RawDescriptionHelpFormatter
     parser.epilog = "launch arguments:\n" + "\n".join(
         f"  {name + ':=' + arguments.default_text(field):20}{field.metadata['meaning']}"
-        + (" (usv only)" if field.metadata["only"] else "")
+        f" ({', '.join(field.metadata['launches'])})"
         for name, field in arguments.declared("usv").items()
     )
 

@@ -58,6 +58,8 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--parent", type=int, help="stop when this process, the launcher, is gone")
     parser.add_argument("--restarted", action="store_true", help="go on where a process that died left off")
     parser.add_argument("--watch", action="append", default=[], help="each process that `health` expects a pulse of")
+    parser.add_argument("--record", default="", help="the folder for the voyage record")
+    parser.add_argument("--ashore", action="store_true", help="survey a shore station")
     parser.add_argument("--bag", action="append", default=[], help="an input to replay")
     parser.add_argument("--demo", action="store_true", help="replay the demo scene, and print its score")
     parser.add_argument("--format", help="the record layout of .bin files")

@@ -12,12 +12,14 @@ from marine_perception.errors import InputError, MarinePerceptionError
 from marine_perception.evaluation.metrics import score
 from marine_perception.evaluation.tables import figure_table
 from marine_perception.evaluation.truth_file import read_truth
-from marine_perception.fleet import Frame, Vessel
+from marine_perception.fleet import Fleet, Frame, Vessel
 from marine_perception.io.parameters import Parameters, load_parameters, split_name
 from marine_perception.io.recording import Recording, open_recording
 from marine_perception.io.results import REPORT, RESULTS, Recorder, result_line
 from marine_perception.io.scan_files import BIN_FORMATS
 from marine_perception.io.topics import LONE_NAME
+from marine_perception.io.voyage.files import check_folder
+from marine_perception.link.key import station_key
 from marine_perception.pipeline import LINK, STAGES
 from marine_perception.resources import resource
 from marine_perception.ros import interfaces, network
@@ -45,27 +47,33 @@ def execute(args: argparse.Namespace, on_interrupt: OnInterrupt) -> None:
 def _survey(args: argparse.Namespace) -> dict[str, object]:
     """What a launch must know before it starts anything, or the mistake that would make its nodes fail."""
     try:
-        parameters = load_parameters(args.params)
-        if args.demo or args.bag:
-            with _open(args, parameters) as recording:
-                settings = recording.settings
-        else:
-            settings = _live_settings(args, parameters)
+        settings = _checked_settings(args, load_parameters(args.params))
         if args.out:
             Recorder(args.out, args.overwrite, settings)
-        for vessel, own in settings.items():
-            Vessel(vessel, own)
+        if args.record:
+            check_folder(args.record)
         interfaces.load()
     except (MarinePerceptionError, OSError) as error:
         return {"error": str(error).replace("--overwrite", "overwrite:=true").replace("--format ", "format:=")}
-    return {"vessels": list(settings), "stages": [stage.name for stage in STAGES]}
+    reads_port = any(own.lidar.udp_port for own in settings.values())
+    return {"vessels": list(settings), "stages": [stage.name for stage in STAGES], "reads_port": reads_port}
+
+
+def _checked_settings(args: argparse.Namespace, parameters: Parameters) -> Mapping[str, Settings]:
+    """Building the stages opens the models, the templates and, on a live vessel, the key."""
+    if args.demo or args.bag:
+        with _open(args, parameters) as recording:
+            Fleet(recording.settings)
+            return recording.settings
+    settings = _live_settings(args, parameters)
+    for vessel, own in settings.items():
+        station_key(own.link) if args.ashore else Vessel(vessel, own)
+    return settings
 
 
 def _live_settings(args: argparse.Namespace, parameters: Parameters) -> dict[str, Settings]:
     vessel = args.vessel or LONE_NAME
-    if not any(layer.vessel == vessel for layer in parameters.layers):
-        parameters.check_vessels([vessel])  # A fleet's file may name the others too, but not only them.
-    return {vessel: parameters.settings(vessel)}
+    return {vessel: parameters.live_settings(vessel)}
 
 
 def _open(args: argparse.Namespace, parameters: Parameters) -> Recording:
@@ -78,7 +86,7 @@ def _open(args: argparse.Namespace, parameters: Parameters) -> Recording:
 @contextmanager
 def _results(args: argparse.Namespace, settings: Mapping[str, Settings]) -> Iterator[Callable[[Frame], None]]:
     """Gives the function that keeps a frame in the folder `--out`, if there is one."""
-    recorder = Recorder(args.out, args.overwrite, settings) if args.out else None
+    recorder = Recorder(args.out, args.overwrite, settings, resume=args.restarted) if args.out else None
     started = False
 
     def keep(frame: Frame) -> None:
@@ -98,8 +106,8 @@ def _results(args: argparse.Namespace, settings: Mapping[str, Settings]) -> Iter
 def _berth(args: argparse.Namespace, parameters: Parameters) -> "Berth":
     from marine_perception.ros.stage_node import Berth
 
-    vessel = args.vessel or LONE_NAME
-    return Berth(vessel, parameters, args.recorded, tuple(args.replayed), args.fleet_domain, args.restarted)
+    vessel, replayed = args.vessel or LONE_NAME, tuple(args.replayed)
+    return Berth(vessel, parameters, args.recorded, replayed, args.fleet_domain, args.restarted, args.record)
 
 
 @contextmanager

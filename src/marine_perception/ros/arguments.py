@@ -4,13 +4,18 @@ import dataclasses
 import math
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from marine_perception.errors import SettingsError
 
-LAUNCHES = {"dual_usv": "Two vessels on one machine; with no bag, the demo scene", "usv": "One vessel"}
+LAUNCHES = {
+    "dual_usv": "Two vessels on one machine; with no bag, the demo scene",
+    "usv": "One vessel",
+    "shore": "A shore station, which listens to the fleet",
+}
+_AFLOAT, _LONE = ("dual_usv", "usv"), ("usv", "shore")
 FLEET_DOMAIN = 77
 DOMAINS = range(102)
 """Those whose ports lie below the ones that Linux hands out."""
@@ -37,8 +42,8 @@ def _namespace(text: str) -> str:
     return text.strip("/")
 
 
-def _argument(default: Any, parse: Callable[[str], Any], meaning: str, only: str = "") -> Any:
-    return dataclasses.field(default=default, metadata={"parse": parse, "meaning": meaning, "only": only})
+def _argument(default: Any, parse: Callable[[str], Any], meaning: str, launches: Collection[str] = _AFLOAT) -> Any:
+    return dataclasses.field(default=default, metadata={"parse": parse, "meaning": meaning, "launches": launches})
 
 
 @dataclass(frozen=True)
@@ -46,21 +51,22 @@ class Arguments:
     bag: tuple[str, ...] = _argument((), _paths, "Inputs to replay, as `run` takes them, comma-separated")
     out: str = _argument("", os.path.expanduser, "Folder for results.jsonl and report.html")
     overwrite: bool = _argument(False, _flag, "true or false: replace earlier results in that folder")
-    params: tuple[str, ...] = _argument((), _paths, "Presets or parameter files, comma-separated")
+    params: tuple[str, ...] = _argument((), _paths, "Presets or parameter files, comma-separated", LAUNCHES)
     rate: float = _argument(1.0, _rate, "Speed of the replay, above 0; 1 is real time")
     format: str = _argument("", str, "Record layout of .bin scan files: kitti or pohang")
     composed: bool = _argument(True, _flag, "true or false: a vessel's nodes, but for the link, share one process")
-    rviz: bool = _argument(False, _flag, "true or false: start RViz")
+    rviz: bool = _argument(False, _flag, "true or false: start RViz", LAUNCHES)
     namespace: str = _argument(
-        "", _namespace, "The vessel's name: letters, digits and underscores, not starting with a digit", "usv"
+        "", _namespace, "The vessel's name: letters, digits and underscores, not starting with a digit", _LONE
     )
     fleet_domain: int = _argument(
-        FLEET_DOMAIN, lambda text: DOMAINS.index(int(text)), "DDS domain of the link, from 0 to 101", "usv"
+        FLEET_DOMAIN, lambda text: DOMAINS.index(int(text)), "DDS domain of the link, from 0 to 101", _LONE
     )
+    record: str = _argument("", os.path.expanduser, "Folder for the voyage record", ("usv",))
 
 
 def declared(launch: str) -> dict[str, dataclasses.Field[Any]]:
-    return {field.name: field for field in dataclasses.fields(Arguments) if field.metadata["only"] in ("", launch)}
+    return {field.name: field for field in dataclasses.fields(Arguments) if launch in field.metadata["launches"]}
 
 
 def default_text(field: dataclasses.Field[Any]) -> str:

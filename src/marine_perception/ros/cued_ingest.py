@@ -46,7 +46,7 @@ class CuedIngest(IngestNode):
                 readings = decode(self.converter, data, msgtype, cue.arrival_ns)
                 self.inputs.hear(sensor, readings, time.monotonic())
                 for reading in readings:
-                    self.push(reading)
+                    self.push(reading, cue.arrival_ns)
             if cue.last:
                 self.flush()
             self.send(RECEIPTS, Receipt(self.scans))

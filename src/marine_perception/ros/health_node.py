@@ -12,8 +12,9 @@ from visualization_msgs.msg import MarkerArray
 
 from marine_perception.messages import Obstacles
 from marine_perception.messages.health import Vital
+from marine_perception.outputs.display import markers
+from marine_perception.outputs.frames import level_frame
 from marine_perception.ros.convert import from_ros, ros_type, to_ros
-from marine_perception.ros.display import level_frame, markers
 from marine_perception.ros.meters import Meter
 from marine_perception.ros.plan import HEALTH
 from marine_perception.ros.session import POLL_S, RELIABLE, Session, SessionNode
@@ -73,10 +74,10 @@ class HealthNode(SessionNode):
 
     def __init__(self, session: Session, berth: Berth, processes: Sequence[str]) -> None:
         super().__init__(session, HEALTH)
-        self._roll, self._diagnostics = Roll(processes), Diagnostics(self, berth.vessel)
+        self._roll, self._diagnostics = Roll([*processes, HEALTH]), Diagnostics(self, berth.vessel)
         self._results, self._lost = Meter(), list[str]()
         self._last: tuple[bytes, float] | None = None
-        for process in processes:
+        for process in (*processes, HEALTH):
             self.listen(Pulse, pulse_topic(process), self._hear, FLEETING)
         self.every(POLL_S, self._watch)
         if not berth.replayed:

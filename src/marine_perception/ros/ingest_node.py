@@ -12,6 +12,7 @@ from marine_perception.ros.meters import Inputs
 from marine_perception.ros.session import LATCHED, Session
 from marine_perception.ros.signals import Ready
 from marine_perception.ros.stage_node import Berth, StageNode
+from marine_perception.ros.voyage_tap import VoyageTap
 
 
 class IngestNode(StageNode, ABC):
@@ -21,6 +22,7 @@ class IngestNode(StageNode, ABC):
         super().__init__(session, INGEST, berth)
         self.converter = Converter(self.settings.lidar.velodyne_model)
         self.inputs = Inputs()
+        self._voyage = VoyageTap(self, berth.vessel, self.settings, berth.record) if berth.record else None
         self.scans = 0
         self._seconds = 0.0
         self._awaited = {stage.name for stage in STAGES}
@@ -36,7 +38,10 @@ class IngestNode(StageNode, ABC):
     def open_sensors(self) -> None:
         """Subscribes to the sensors, once every stage is up."""
 
-    def push(self, reading: Reading) -> None:
+    def push(self, reading: Reading, arrival_ns: int | None = None) -> None:
+        """Only a replay says when the reading arrived."""
+        if self._voyage:
+            self._voyage.add(reading, arrival_ns)
         start = time.perf_counter()
         due = self.worker.push(reading)
         self._seconds += time.perf_counter() - start
@@ -46,7 +51,8 @@ class IngestNode(StageNode, ABC):
         self._pass_on(self.worker.flush())
 
     def vitals(self) -> list[Vital]:
-        return [*self.inputs.vitals(time.monotonic()), *super().vitals()]
+        record = self._voyage.vitals() if self._voyage else []
+        return [*self.inputs.vitals(time.monotonic()), *super().vitals(), *record]
 
     def _pass_on(self, due: list[tuple[Any, ...]]) -> None:
         for outputs in due:

@@ -79,10 +79,12 @@ class Inputs:
             return
         self._meters[sensor].note(now_s)
         reading: Any = readings[0] if readings else None
-        if reading is None or (isinstance(reading, Scan) and reading.fault):
-            self._mishap(sensor, "refused", reading.fault if reading else "a message is damaged", now_s)
+        if reading is None:
+            self._mishap(sensor, "refused", "a message is damaged", now_s)
         elif isinstance(reading, Scan):
             self._count_gaps(reading.stamp_ns, now_s)
+            if reading.fault:
+                self._mishap(sensor, "refused", reading.fault, now_s)
         elif clock_ns is not None:
             self._offsets_s[sensor] = (reading.stamp_ns - clock_ns) / 1e9
         if isinstance(reading, Fix):

@@ -22,13 +22,14 @@ from marine_perception.ros.arguments import Arguments
 
 NODE_MODULE = "marine_perception.cli.node"
 RVIZ = "rviz2"
-HEALTH = "health"
+VESSEL, OUTPUTS, HEALTH, RECORDER, VELODYNE, SHORE = "vessel", "outputs", "health", "recorder", "velodyne", "shore"
+"""Executables that are not stages."""
 REFUSED = os.EX_CONFIG
 """The status of a process that cannot run as it was asked to, so that starting it again is no use."""
 _SETTLED_S = 30.0
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.1, 3.0
-_RVIZ_VESSELS = ("usv_a", "usv_b")
-_RVIZ_TOPICS = ("corrected_points", "markers")
+_RVIZ_AFLOAT = "launch/fleet.rviz", ("usv_a", "usv_b"), ("corrected_points", "markers")
+_RVIZ_ASHORE = "launch/shore.rviz", (SHORE,), ("points", "markers")
 
 
 @dataclass(frozen=True)
@@ -50,21 +51,21 @@ def plan(launch: str, given: Arguments, python: str) -> list[Process]:
     """Checks the input and the parameters, builds the messages if need be, and claims the DDS domains."""
     if given.rviz and not shutil.which(RVIZ):
         raise SetupError("rviz:=true needs rviz2, which the ROS wheels lack; report.html shows the same run")
-    demo = launch == "dual_usv" and not given.bag
+    demo, ashore = launch == "dual_usv" and not given.bag, launch == SHORE
+    given = dataclasses.replace(given, namespace=given.namespace or SHORE * ashore)
     job = _options(
         bag=given.bag, params=given.params, format=given.format, out=given.out, overwrite=given.overwrite, demo=demo
     )
     job += _options(vessel=given.namespace.replace("/", "_"))
-    survey = _survey(python, job)
+    survey = _survey(python, (*job, *_options(record=given.record, ashore=ashore)))
     vessels, replayed = survey["vessels"], demo or bool(given.bag)
     domain, fleet_domain = _domains(given, replayed)
     environment = {"ROS_DOMAIN_ID": str(domain)}
     shared = _options(parent=os.getpid(), fleet_domain=fleet_domain, replayed=vessels if replayed else ())
     namespaces = {vessel: f"/{vessel if replayed else given.namespace}" for vessel in vessels}
-    own = _options(params=given.params, recorded=replayed or bool(given.out))
-    names = ["vessel", "link"] if given.composed else survey["stages"]
-    jobs = dict.fromkeys(names, own) | ({"recorder": job} if given.out and not replayed else {})
-    jobs[HEALTH] = (*own, *_options(watch=list(jobs)))
+    names = [SHORE] if ashore else _executables(given, survey, replayed)
+    own = _options(params=given.params, recorded=replayed or bool(given.out), record=given.record)
+    jobs = {name: job if name == RECORDER else own for name in names} | {HEALTH: _options(watch=names)}
     processes = [
         Process(name, f"{vessel}.{name}", (*shared, *words, *_place(vessel, namespace)), environment, live=not replayed)
         for vessel, namespace in namespaces.items()
@@ -74,8 +75,14 @@ def plan(launch: str, given: Arguments, python: str) -> list[Process]:
         processes.append(Process("replay", "replay", (*shared, *job, f"--rate={given.rate}"), environment, True))
     if given.rviz:
         local = network.local_environment() if replayed or not os.environ.get(network.PROFILE) else {}
-        processes.append(Process(RVIZ, RVIZ, tuple(rviz_arguments(namespaces)), environment | local))
+        processes.append(Process(RVIZ, RVIZ, tuple(rviz_arguments(namespaces, ashore=ashore)), environment | local))
     return processes
+
+
+def _executables(given: Arguments, survey: dict[str, Any], replayed: bool) -> list[str]:
+    """Those of one vessel, but for the one that watches them."""
+    names = [VESSEL, "link"] if given.composed else [*survey["stages"], OUTPUTS]
+    return names if replayed else names + [VELODYNE] * survey["reads_port"] + [RECORDER] * bool(given.out)
 
 
 def _options(**values: Any) -> tuple[str, ...]:
@@ -129,11 +136,12 @@ def _domains(given: Arguments, replayed: bool) -> tuple[int, int]:
     return wanted, given.fleet_domain
 
 
-def rviz_arguments(namespaces: dict[str, str]) -> Iterator[str]:
-    """The configuration names the demo's vessels; the first two of this launch take their places."""
-    yield from ("-d", str(resource("launch/fleet.rviz")), "-f", f"{next(iter(namespaces))}/map", "--ros-args")
-    for shown, namespace in zip(_RVIZ_VESSELS, namespaces.values(), strict=False):
-        for topic in _RVIZ_TOPICS:
+def rviz_arguments(namespaces: dict[str, str], *, ashore: bool = False) -> Iterator[str]:
+    """The configuration names the demo's vessels, or `shore`; the first of this launch take their places."""
+    configuration, names, topics = _RVIZ_ASHORE if ashore else _RVIZ_AFLOAT
+    yield from ("-d", str(resource(configuration)), "-f", f"{next(iter(namespaces))}/map", "--ros-args")
+    for shown, namespace in zip(names, namespaces.values(), strict=False):
+        for topic in topics:
             yield from ("--remap", f"/{shown}/{topic}:={namespace.rstrip('/')}/{topic}")
 
 

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from typing import Any
 
 import rclpy
+from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
@@ -36,6 +37,7 @@ class Session(ExitStack):
         rclpy.init(args=ros_arguments or [], signal_handler_options=SignalHandlerOptions.NO)
         self.callback(rclpy.shutdown)
         self.executor = Executor()
+        self.clock = Clock(clock_type=ClockType.STEADY_TIME)
         self.running = True
         self.nodes: list[SessionNode] = []
         self._parent = parent
@@ -115,4 +117,5 @@ class SessionNode(Node):
         return []
 
     def every(self, seconds: float, callback: Callable[[], None]) -> Any:
-        return self.create_timer(seconds, lambda: self.session.guarded(callback))
+        """On the steady clock: a timer on the system's would stand still when that is set back."""
+        return self.create_timer(seconds, lambda: self.session.guarded(callback), clock=self.session.clock)

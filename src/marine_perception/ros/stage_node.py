@@ -12,16 +12,16 @@ from rclpy.qos import QoSProfile
 from marine_perception.io.flat_settings import declarations
 from marine_perception.io.parameters import Parameters, flatten
 from marine_perception.messages.health import STALE, Vital
+from marine_perception.outputs.frames import level_frame
 from marine_perception.pipeline import STAGES, TOPICS, Stage
 from marine_perception.ros.convert import ros_type, to_ros
-from marine_perception.ros.display import Display, level_frame
 from marine_perception.ros.meters import Meter, message_vitals, stage_vital
+from marine_perception.ros.plan import OUTPUTS, RECORDER
 from marine_perception.ros.session import LATCHED, POLL_S, RELIABLE, Session, SessionNode
 from marine_perception.ros.signals import Ready, Timing
 from marine_perception.ros.watch import OVERDUE_S
 from marine_perception.settings import Settings
 
-RECORDER = "recorder"
 RESULTS = "obstacles"
 NEWEST = QoSProfile(depth=3)
 """For a live optional branch. No one waits for one that is late, so only by skipping scans can it catch up."""
@@ -40,6 +40,8 @@ class Berth:
     fleet_domain: int = 0
     restarted: bool = False
     """This process takes the place of one that died."""
+    record: str = ""
+    """The folder of the voyage record, if one is kept."""
 
 
 def timing_topic(stage: Stage) -> str:
@@ -49,6 +51,19 @@ def timing_topic(stage: Stage) -> str:
 def recorded_topics(stage: Stage) -> dict[str, type]:
     """The topics on which the stage answers each scan, and their types."""
     return {topic: TOPICS[topic] for topic in stage.outputs} | {timing_topic(stage): Timing}
+
+
+def declare_settings(node: SessionNode, berth: Berth) -> Settings:
+    """Lays ROS overrides on the parameter files, and shows the result as read-only parameters."""
+    given = {name: each.value for name, each in node.get_parameters_by_prefix("").items()}
+    given.pop("start_type_description_service", None)
+    settings = berth.parameters.override(given).settings(berth.vessel)
+    for name in given.keys() & declarations().keys():
+        node.undeclare_parameter(name)
+    for name, value in flatten(settings).items():
+        descriptor = ParameterDescriptor(description=declarations()[name].meaning, read_only=True)
+        node.declare_parameter(name, value, descriptor, ignore_override=True)
+    return settings
 
 
 def _is_branch(stage: Stage) -> bool:
@@ -61,7 +76,7 @@ class StageNode(SessionNode):
     def __init__(self, session: Session, stage: Stage, berth: Berth) -> None:
         super().__init__(session, stage.name, automatically_declare_parameters_from_overrides=True)
         self.stage, self.berth = stage, berth
-        self.settings = self._declare_settings()
+        self.settings = declare_settings(self, berth)
         self.worker = stage.build(berth.vessel, self.settings)
         self._work, self._timed_out = Meter(), Counter[str]()
         self._missing: list[str] = []
@@ -69,27 +84,14 @@ class StageNode(SessionNode):
         self._outlets: dict[str, Any] = {}
         self._audience: dict[str, set[str]] = {}
         for topic, cls in recorded_topics(stage).items():
-            self.offer(cls, topic, also={RECORDER} if berth.recorded else ())
+            self.offer(cls, topic, also=[RECORDER] * berth.recorded + [OUTPUTS] * (topic == RESULTS))
         topics = {topic: TOPICS[topic] for topic in (*stage.inputs, *stage.optional_inputs)}
         qos = NEWEST if _is_branch(stage) and not berth.replayed else RELIABLE
         self.gather(topics, self.work, stage.optional_inputs, lossless=bool(berth.replayed), qos=qos)
         for topic in stage.side_inputs:
             self.listen(TOPICS[topic], topic, self.notice)
-        self._display = Display(self, berth.vessel) if RESULTS in stage.outputs else None
         self._ready = self.create_publisher(ros_type(Ready), "ready", LATCHED)
         self._readiness = self.every(POLL_S, self._report_ready)
-
-    def _declare_settings(self) -> Settings:
-        """Lays ROS overrides on the parameter files, and shows the result as read-only parameters."""
-        given = {name: each.value for name, each in self.get_parameters_by_prefix("").items()}
-        given.pop("start_type_description_service", None)
-        settings = self.berth.parameters.override(given).settings(self.berth.vessel)
-        for name in given.keys() & declarations().keys():
-            self.undeclare_parameter(name)
-        for name, value in flatten(settings).items():
-            descriptor = ParameterDescriptor(description=declarations()[name].meaning, read_only=True)
-            self.declare_parameter(name, value, descriptor, ignore_override=True)
-        return settings
 
     def offer(self, cls: type, topic: str, also: Iterable[str] = ()) -> None:
         """The topic is for the stages that read it, and for the nodes named in `also`."""
@@ -115,8 +117,6 @@ class StageNode(SessionNode):
     def emit(self, outputs: tuple[Any, ...], seconds: float) -> None:
         for topic, message in zip(self.stage.outputs, outputs, strict=True):
             self.send(topic, message)
-            if topic == RESULTS and self._display:
-                self._display.show(message)
         self.send(timing_topic(self.stage), Timing(outputs[0].stamp_ns, seconds))
         self._work.note(time.monotonic(), seconds)
         self._latest = outputs
