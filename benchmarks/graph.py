@@ -17,11 +17,12 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.tables import print_table
+from marine_perception.io.bag_writer import write_bag
 from marine_perception.messages.health import ERROR, OK
 from marine_perception.resources import resource
 from marine_perception.ros import interfaces, network
 from marine_perception.ros.sensors import USUAL_TOPICS
-from marine_perception.simulation.bags import _write_bag, save
+from marine_perception.simulation.bags import save
 from marine_perception.simulation.outing import simulate
 from marine_perception.simulation.scenario import FIRST_SCORING_SEED, Scenario
 
@@ -136,7 +137,7 @@ def _write_long_bag(path: Path, seconds: float) -> list[tuple[str, int]]:
             scans.extend([(each.vessel, stamp_of(each.data))] * (each.sensor == "lidar"))
             yield f"/{each.vessel}/{USUAL_TOPICS[each.msgtype][1]}", each.msgtype, each.arrival_ns, each.data
 
-    _write_bag(path, records())
+    write_bag(path, records())
     return scans
 
 

@@ -12,6 +12,7 @@ from marine_perception.messages.health import ERROR, OK, WARN, Vital, vital
 from marine_perception.readings import Fix, Reading, Scan
 from marine_perception.ros.pacing import DROPPED
 from marine_perception.ros.sensors import GNSS, IMU, LIDAR
+from marine_perception.sectors import SECTORS
 
 LATE_S = 0.4
 """A stream has stopped when its next message is this late."""
@@ -163,5 +164,7 @@ def _visibility(ego: Ego) -> Vital:
     if ego.status == "blind":
         return vital("visibility", WARN, "unknown")
     foggy, unseen = ego.visibility_m is not None and ego.visibility_m < _FOG_M, len(ego.unseen_sectors)
-    level, message = (WARN, "fog") if foggy else (WARN, "nothing is in sight") if unseen == 72 else (OK, "no fog seen")
+    level, message = (
+        (WARN, "fog") if foggy else (WARN, "nothing is in sight") if unseen == SECTORS else (OK, "no fog seen")
+    )
     return vital("visibility", level, message, visibility_m=ego.visibility_m, unseen_sectors=unseen)

@@ -37,7 +37,6 @@ class Session(ExitStack):
         rclpy.init(args=ros_arguments or [], signal_handler_options=SignalHandlerOptions.NO)
         self.callback(rclpy.shutdown)
         self.executor = Executor()
-        self.clock = Clock(clock_type=ClockType.STEADY_TIME)
         self.running = True
         self.nodes: list[SessionNode] = []
         self._parent = parent
@@ -118,4 +117,5 @@ class SessionNode(Node):
 
     def every(self, seconds: float, callback: Callable[[], None]) -> Any:
         """On the steady clock: a timer on the system's would stand still when that is set back."""
-        return self.create_timer(seconds, lambda: self.session.guarded(callback), clock=self.session.clock)
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        return self.create_timer(seconds, lambda: self.session.guarded(callback), clock=steady)

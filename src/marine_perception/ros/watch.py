@@ -7,6 +7,7 @@ from marine_perception.messages import Obstacles
 from marine_perception.messages.health import ERROR, OK, STALE, WARN, Vital, vital
 from marine_perception.ros.meters import Meter
 from marine_perception.ros.signals import Pulse
+from marine_perception.sectors import SECTORS
 
 PULSE_S = 0.2
 LOST_S = 0.6
@@ -48,7 +49,7 @@ def stand_in(last: Obstacles, age_s: float, lost: list[str]) -> Obstacles:
     """The blind result that takes the place of one that has not come, `age_s` after the last."""
     later_ns, reason = round(age_s * 1e9), _silent(lost) if lost else "the stages give no result"
     stamp_ns, time_ns = last.stamp_ns + later_ns, last.time_ns + later_ns
-    return Obstacles(stamp_ns, time_ns, last.vessel, "blind", (reason,), 0, 0, None, (), ())
+    return Obstacles(stamp_ns, time_ns, last.vessel, "blind", (reason,), 0, 0, None, (), (), tuple(range(SECTORS)))
 
 
 def is_overdue(silent_s: float, lost: list[str]) -> bool:
