@@ -17,6 +17,7 @@ METADATA_KEY = "marine_perception"
 """Its value is a JSON object with `format_version`, `task` and `preprocessing`."""
 PROVIDERS = {"tensorrt": "TensorrtExecutionProvider", "cuda": "CUDAExecutionProvider", "cpu": "CPUExecutionProvider"}
 """Each falls back on those after it."""
+_BATCH = 4096
 
 
 class Model:
@@ -55,7 +56,9 @@ class RowModel:
             raise InputError(f"{source} was trained on another release's features; train it again")
 
     def probabilities(self, features: Array) -> Array:
-        return self._model.run({"features": features})[0] if len(features) else np.zeros(0, np.float32)
+        """In batches, whose activations stay small and in the cache."""
+        batches = (features[first : first + _BATCH] for first in range(0, len(features), _BATCH))
+        return np.concatenate([np.zeros(0, np.float32), *(self._model.run({"features": rows})[0] for rows in batches)])
 
 
 def _open_session(path: Path, provider: str) -> Any:
