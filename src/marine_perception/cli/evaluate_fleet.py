@@ -14,7 +14,7 @@ from marine_perception.evaluation.fleet import scoring, training_set
 from marine_perception.evaluation.fleet.moments import CLIP_FRAMES, Errors
 from marine_perception.evaluation.fleet.tables import tables
 from marine_perception.evaluation.runs import in_parallel
-from marine_perception.io.opv2v import Clip, find_clips
+from marine_perception.io.opv2v import FRAME_S, Clip, find_clips
 from marine_perception.io.parameters import load_parameters, split_name
 from marine_perception.settings import Settings
 from marine_perception.ships.detector import Detector, shipped
@@ -61,6 +61,9 @@ def _check(args: argparse.Namespace) -> None:
 
 
 def _score(args: argparse.Namespace, settings: Settings, clips: list[Clip]) -> None:
+    needed, shortest = round(args.errors[2] / FRAME_S) + 2, min(clips, key=lambda clip: len(clip.frames))
+    if len(shortest.frames) < needed:
+        raise InputError(f"{shortest.folder} needs {needed} frames or more, for a partner's data to arrive")
     models = {name or path: Path(path) for name, path in map(split_name, args.model or [])}
     models = models or {"Ship Detector": shipped("ship")}
     detectors = partial(_detectors, tuple(models.values()), args.device)

@@ -39,7 +39,7 @@ def apart_from(own_xyz: Array, xyz: Array) -> Array:
     cell, neighbours = grid_cells(np.concatenate([own_xyz, xyz]), _APART_M)
     seen = np.zeros(len(neighbours) + 1, bool)
     seen[cell[: len(own_xyz)]] = True
-    return np.asarray(~seen[neighbours].any(axis=1)[cell[len(own_xyz) :]])
+    return ~np.take(seen[neighbours].any(axis=1), cell[len(own_xyz) :])
 
 
 def off_own_hull(view: View, ego: Ego, hull_m: Array, velocity: Array, sigma_m: Array | float = 0.0) -> Array:

@@ -67,4 +67,4 @@ class DualView:
         if self._shipborne and not kept.all():
             kept |= screening.roughly_placed(view, sigma_m) & screening.apart_from(own.xyz, view.xyz)
         kept &= screening.off_own_hull(view, ego, self._hull_m, alignment.velocity, sigma_m)
-        return view.only(kept & in_the_way(view.xyz, view.solid, ego, self._headroom_m))
+        return view.only(kept & in_the_way(view.xyz, view.solid, ego, self._headroom_m, self._scale))

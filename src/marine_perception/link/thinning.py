@@ -29,7 +29,7 @@ _UNSEEN_WORTH = 2.0
 _SURE = 0.95
 _COARSE_FROM_STEPS = 40
 _CELLS = 2**14
-_SPREAD = sum((np.arange(_CELLS) >> bit & 1) << 3 * bit for bit in range(14))
+_SPREAD = (np.arange(_CELLS)[:, None] >> np.arange(14) & 1) @ 8 ** np.arange(14)
 """Each number with its bits three places apart, for Morton codes."""
 _GOLDEN = 0.6180339887
 

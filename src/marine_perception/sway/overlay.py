@@ -16,7 +16,7 @@ from marine_perception.geometry import wrap
 from marine_perception.grid import cell_numbers
 
 _CELL_M = 12.0
-_MIN_SPREAD_M, _MAX_THICKNESS_M = 1.2, 0.7
+_MIN_SPREAD_M, _MAX_THICKNESS_M = 1.5, 1.1
 """The standard deviations of a face's points, along it and across it."""
 _HEIGHT_SLACK_M = 3.0
 _MIDBODY = 0.2, 0.7
@@ -26,13 +26,15 @@ _PATCH_M = 30.0
 """The points within one patch share their errors, so together they count as one."""
 _PATCH_SIGMA_M = 1.0
 _MAX_POINTS = 600
-_WIDTHS_M = (6.0, 4.0, 2.5, 2.5)
+_WIDTHS_M = (6.0, 3.5, 2.0, 2.0)
 """How far from a face a point still counts: in the search, and then at each step of refinement."""
 _PATCH_LOG_ODDS = 1.5
 _LEVER_M = 600.0
 _SCALE = np.array([1.0, 1.0, _LEVER_M])
 _STEP_M, _MAX_STEPS = 4.0, 30
 """Of the search, to each side."""
+_MAX_TRIALS = 400_000
+"""Poses times points. A wide search looks at fewer points, so that it takes no longer."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +69,8 @@ class Faces:
         steps = [np.linspace(-3, 3, 2 * min(math.ceil(3 * sigma / _STEP_M), _MAX_STEPS) + 1) for sigma in sigmas_m]
         grid = np.stack(np.meshgrid(*steps), axis=-1).reshape(-1, 2)
         poses = expected + (grid * sigmas_m) @ axes[:, 1:].T / _SCALE
-        fits = _fit(self._grid, self._rows, probes, poses, _WIDTHS_M[0])[0]
+        stride = len(poses) * len(probes) // _MAX_TRIALS + 1
+        fits = stride * _fit(self._grid, self._rows, probes[::stride].copy(), poses, _WIDTHS_M[0])[0]
         best = (_PATCH_LOG_ODDS * fits - (grid**2).sum(axis=1) / 2).argmax()
         return self.refine(probes, poses[best], expected, covariance)
 
@@ -90,7 +93,8 @@ def hull_sides(hull_m: Array) -> Array:
     """Rows of x, y and the outward normal, along the parallel middle of a hull. A boat has none."""
     stern, bow, starboard, port = hull_m.tolist()
     length_m = bow - stern
-    x = np.arange(*(stern + length_m * np.array(_MIDBODY)), _CELL_M / 2) if length_m > _MIN_HULL_M else []
+    aft, fore = (stern + share * length_m for share in _MIDBODY)
+    x = np.arange(aft, fore, _CELL_M / 2) if length_m > _MIN_HULL_M else []
     return np.array([(each, y, 0.0, side) for each in x for y, side in ((starboard, -1), (port, 1))]).reshape(-1, 4)
 
 

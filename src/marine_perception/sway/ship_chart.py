@@ -19,12 +19,12 @@ _SOLID = 0.7
 _MIN_LOG_ODDS, _SURE_LOG_ODDS = 2.0, 12.0
 _RIVAL_LOG_ODDS, _RIVAL_M = 3.0, 4.0
 _RIVAL_EVERY = 10
-"""A search that owes nothing to the filter runs at every so many of a partner's scans."""
+"""A search that owes nothing to the filter runs at every so many of a partner's scans, for each in turn."""
 _RIVAL_LEADS = 2
 _SECTORS = 720
 _SURE_RANGE_M, _SURE_HEIGHT_M = 1000.0, 4.0
 """What is nearer and taller than these is hardly missed, unless something hides it."""
-_MIN_GHOSTS, _GHOST_SHARE = 20, 0.3
+_MIN_GHOSTS, _GHOST_SHARE = 20, 0.1
 
 
 class ShipChart(Chart):
@@ -55,7 +55,7 @@ class ShipChart(Chart):
             fit = self._fit(replace(ego, time_ns=scan.time_ns), faces, partner, other, probes(xyz, scan.hull_m))
             partner.lock.held = fit.log_odds > _SURE_LOG_ODDS
             if not partner.lock.held:
-                clear_m = _clear_water_m(own) if clear_m is None else clear_m
+                clear_m = _clear_water_m(ego, own) if clear_m is None else clear_m
                 partner.lock.held = not _contradicted(clear_m, xyz, fit.pose, ego.hull_radius_m)
             if partner.lock.held and fit.log_odds > _MIN_LOG_ODDS:
                 self._take(partner, other, fit)
@@ -73,7 +73,7 @@ class ShipChart(Chart):
         else:
             fit = faces.search(points, expected, covariance)
         partner.checks += 1
-        if not partner.leads and partner.checks % _RIVAL_EVERY:
+        if not partner.leads and (partner.checks + list(self._partners.values()).index(partner)) % _RIVAL_EVERY:
             return fit
         plain = place_by_compass(ego, replace(partner.report, time_ns=ego.time_ns, odometry=other.odometry))
         rival = faces.search(points, np.array([plain.x, plain.y, plain.yaw]), plain.covariance)
@@ -105,9 +105,11 @@ class ShipChart(Chart):
         return np.append(*relative_pose(self.own.odometry, mine, other.odometry, theirs))
 
 
-def _clear_water_m(own: Array) -> Array:
-    """By sector: how far the vessel sees nothing, there and within five degrees."""
-    seen, nearest_m = own[:, 0] + 1j * own[:, 1], np.full(_SECTORS, np.inf, np.float32)
+def _clear_water_m(ego: Ego, own: Array) -> Array:
+    """By sector: how far the vessel can see and sees nothing, there and within five degrees."""
+    reach_m = 0.0 if ego.status == "blind" else ego.visibility_m or np.inf
+    seen, nearest_m = own[:, 0] + 1j * own[:, 1], np.full(_SECTORS, reach_m, np.float32)
+    nearest_m[np.array(ego.unseen_sectors, int) * (_SECTORS // 72)] = 0.0
     np.minimum.at(nearest_m, _sector(seen), np.abs(seen))
     return np.asarray(minimum_filter1d(nearest_m, _SECTORS // 36, mode="wrap"))
 

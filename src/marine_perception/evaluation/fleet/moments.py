@@ -128,6 +128,8 @@ def _boxes_seen_from(pose: Array, boxes: list[Array]) -> Array:
 def _sight(shot: Shot, hull: Array | None, water_z: float) -> Sight:
     roll, pitch, yaw = roll_pitch_yaw(shot.world_from_lidar)
     pose, height_m = np.append(shot.lidar_m[:2], yaw), float(shot.lidar_m[2] - water_z)
-    xyz = within(shot.xyz, RANGE_M) @ rotation(roll, pitch).T.astype(np.float32) + np.float32([0, 0, height_m])
+    xyz = within(shot.xyz, RANGE_M) @ rotation(roll, pitch).T.astype(np.float32) + np.array(
+        [0, 0, height_m], np.float32
+    )
     sight = Sight(xyz, height_m, None if hull is None else _boxes_seen_from(pose, [hull])[0], pose, pose)
     return replace(sight, xyz=sight.off_hull(xyz))

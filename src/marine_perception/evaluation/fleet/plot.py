@@ -22,11 +22,11 @@ def plot_budgets(scores: Mapping[str, Scores], path: Path) -> None:
         axes.plot(budgets, [each.ap(_IOU) for _, each in ours], "o-", label=METHODS["ours"], linewidth=2)
         for colour, (method, style) in enumerate(_STYLES.items(), 1):
             tally = runs[Run(method)]
-            label = f"{METHODS[method]}, {tally.kilobytes()[-1]:.0f} kB"
+            label = METHODS[method] + (f", {tally.kilobytes()[-1]:.0f} kB" if method in ("early", "paper") else "")
             axes.axhline(tally.ap(_IOU), color=f"C{colour}", linestyle=style, label=label)
         axes.set(xscale="log", xlabel="each ship's budget in kbit/s, and what an ego receives a scan")
         axes.set_xticks(budgets, [f"{budget:g}\n{each.kilobytes()[-1]:.0f} kB" for budget, each in ours])
-        axes.set_title(name, parse_math=False)
+        axes.set_title(name.replace("_", " "), parse_math=False)
         axes.minorticks_off()
         axes.grid(alpha=0.3)
     panels[0].set_ylabel(f"3D AP40 at IoU {_IOU}, within 2 km")
