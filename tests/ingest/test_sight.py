@@ -55,6 +55,10 @@ def test_a_view_that_is_narrowed_or_partly_covered_shows_by_the_silence_of_the_s
     assert unseen(*[half] * 10, SEA) == []
 
 
+def test_a_cover_that_echoes_is_noticed_at_once():
+    assert unseen(*[SEA] * 10, np.vstack([arc(-92, 92, 8, -1.5), arc(93, 267, 0.2, 0)])) == [(92.5, 267.5)]
+
+
 def test_a_mast_hides_what_is_behind_it_but_a_deck_does_not():
     mast, deck = arc(173, 187, 0.8, 0.1, 50), arc(-180, 180, 1.0, -0.3)
     assert unseen(np.vstack([BUOY_ABEAM, mast, deck])) == [(172.5, 187.5)]

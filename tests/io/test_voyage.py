@@ -91,7 +91,7 @@ def test_run_on_one_boats_record_reproduces_its_tracks_with_what_its_partner_saw
 
 
 def test_a_window_holds_the_lines_of_the_whole_run(outing, tmp_path):
-    lines = rerun(outing.folder, tmp_path, "--start", "1.5", "--end", "2026-09-21T14:13:22.5Z")
+    lines = rerun(outing.folder, tmp_path, "--start", "1.5", "--end", "2026-09-21T14:13:22.500Z")
     assert tracks(lines) == tracks(outing.lines[12:22])
 
 

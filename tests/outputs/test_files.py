@@ -96,6 +96,10 @@ def test_an_earlier_bag_is_kept_unless_asked_and_never_outlives_its_results(tmp_
         (tmp_path / name).unlink()
     with pytest.raises(InputError, match="results_bag exists"):
         Recorder(tmp_path)
+    (notes := tmp_path / "results_bag/notes.txt").touch()
+    with pytest.raises(InputError, match="is no part of"):
+        Recorder(tmp_path, overwrite=True)
+    notes.unlink()
     with Recorder(tmp_path, overwrite=True) as recorder:
         recorder.add(frame())
     assert not (tmp_path / "results_bag").exists()

@@ -31,7 +31,9 @@ def test_port_is_anticlockwise_for_ros_and_270_degrees_for_mavlink():
     level, autopilot = scans(result(obstacles=(TO_PORT,)))
     x, y = scan_points(level).T
     assert level.header.frame_id == "alpha/level"
-    assert np.abs(x).max() <= 1 + 20 * level.angle_increment / 2 and np.ptp(x) > 1.8 and y == pytest.approx(19.5, abs=0.02)
+    assert (
+        np.abs(x).max() <= 1 + 20 * level.angle_increment / 2 and np.ptp(x) > 1.8 and y == pytest.approx(19.5, abs=0.02)
+    )
     assert np.isposinf(level.ranges).sum() == len(level.ranges) - len(x)
     distances, greatest = mavlink(autopilot)
     assert distances[270] == pytest.approx(1950, abs=2)

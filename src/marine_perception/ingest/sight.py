@@ -36,20 +36,16 @@ class Sight:
         """See `Ego.unseen_sectors`. With no return at all, nothing tells calm water from a cover."""
         if len(sweep.kept) <= np.count_nonzero(rejected[:, 3] == _FITTING):
             return ALL_ROUND
-        self._count(sweep, rejected)
-        shadowed = (self._structure > _LATELY) & (self._echoes < _LATELY)
-        return tuple(np.flatnonzero(self._declared | self._outside(scan, sweep) | shadowed | self._silent()).tolist())
-
-    def _count(self, sweep: Sweep, rejected: Marks) -> None:
-        lidar_m, why = sweep.lidar_m.astype(np.float32), rejected[:, 3]
-        sectors = sector_of(rejected[:, :2] - lidar_m[:2])
-        upright = ((why == _HULL) | (why == _FITTING)) & (rejected[:, 2] > lidar_m[2] - 0.02)
-        step = len(sweep.kept) // _MAX_POINTS | 1
+        step, lidar_m = len(sweep.kept) // _MAX_POINTS | 1, sweep.lidar_m.astype(np.float32)
         echoes = _tally(sector_of(sweep.level_xyz[::step, :2] - lidar_m[:2])) * step
-        structure = _tally(sectors[upright])
-        self._echoes = _FADE * self._echoes + np.where(_tally(sectors[why == _FITTING]) * structure, 0, echoes)
+        sectors, why = sector_of(rejected[:, :2] - lidar_m[:2]), rejected[:, 3]
+        upright = ((why == _HULL) | (why == _FITTING)) & (rejected[:, 2] > lidar_m[2] - 0.02)
+        self._echoes = _FADE * self._echoes + echoes
         self._water = _FADE * self._water + _tally(sectors[why == _WATER])
-        self._structure = _FADE * self._structure + structure
+        self._structure = _FADE * self._structure + _tally(sectors[upright])
+        # Fittings are still among the sweep's returns, so their sectors are never without an echo.
+        shadowed = (self._structure > _LATELY) & ((echoes == 0) | (_tally(sectors[why == _FITTING]) > 0))
+        return tuple(np.flatnonzero(self._declared | self._outside(scan, sweep) | shadowed | self._silent()).tolist())
 
     def _silent(self) -> Array:
         """The sea's echoes are measured in its better fifth, so that a view narrowed to a quarter is still noticed."""

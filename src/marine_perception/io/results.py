@@ -11,7 +11,6 @@ from marine_perception.io.result_lines import RESULTS, line_text, read_results, 
 from marine_perception.io.templates import SUFFIX, save_templates, template_path
 from marine_perception.io.whole_lines import LineFile
 from marine_perception.messages import Templates
-from marine_perception.outputs.bag import ResultsBag
 from marine_perception.outputs.geojson import TrackFile
 from marine_perception.report.page import write_page
 from marine_perception.report.playback import Playback
@@ -19,10 +18,12 @@ from marine_perception.settings import Settings
 
 if TYPE_CHECKING:
     from marine_perception.fleet import Frame
+    from marine_perception.outputs.bag import ResultsBag
 
 __all__ = ["BAG", "REPORT", "RESULTS", "SETTINGS", "TEMPLATES", "TRACKS", "Recorder", "read_results", "result_line"]
 
 REPORT, SETTINGS, TEMPLATES, TRACKS, BAG = "report.html", "settings.yaml", "templates", "tracks.geojson", "results_bag"
+_BAG_FILES = "metadata.yaml", f"{BAG}.mcap"
 
 
 class Recorder:
@@ -53,6 +54,8 @@ class Recorder:
         earlier = [*(self._folder / name for name in names), *(self._folder / TEMPLATES).glob(f"*{SUFFIX}")]
         if self._mode == "x" and (found := next((path for path in earlier if path.exists()), None)):
             raise InputError(f"{found} exists; choose another folder, or ask to overwrite it (--overwrite)")
+        if foreign := [path for path in (self._folder / BAG).glob("*") if path.name not in _BAG_FILES]:
+            raise InputError(f"{foreign[0]} is no part of a run's bag; move it, or choose another folder")
 
     def __enter__(self) -> "Recorder":
         return self
@@ -88,6 +91,8 @@ class Recorder:
                 if self._settings:
                     write_settings(self._folder / SETTINGS, self._settings)
                 if self._with_bag:
+                    from marine_perception.outputs.bag import ResultsBag  # Slow to import, and seldom wanted.
+
                     self._bag = files.enter_context(closing(ResultsBag(self._folder / BAG, self._settings)))
                 self._files = files.pop_all()
         return self._files
@@ -95,7 +100,7 @@ class Recorder:
     def _remove_outdated(self) -> None:
         """An earlier run's report and bag must not stand beside these lines."""
         bag = self._folder / BAG
-        for path in (self._folder / REPORT, bag / "metadata.yaml", bag / f"{BAG}.mcap"):
+        for path in (self._folder / REPORT, *(bag / name for name in _BAG_FILES)):
             path.unlink(missing_ok=True)
         if bag.exists():
             bag.rmdir()

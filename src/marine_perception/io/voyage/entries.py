@@ -8,6 +8,7 @@ import dataclasses
 import functools
 import json
 import typing
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,7 @@ def encode(entry: Entry) -> tuple[str, str, bytes]:
     return SENSOR_TOPICS[msgtype], msgtype, data
 
 
-def decode(topic: str, data: bytes, time_ns: int) -> list[Reading] | list[PartnerReport]:
+def decode(topic: str, data: bytes, time_ns: int) -> Sequence[Reading | PartnerReport]:
     """The inverse, for any topic but RESULTS."""
     message: Any = cdr.typestore().deserialize_cdr(data, _SENSOR_TYPES.get(topic, wire.TEXT))
     if topic == HEARD:

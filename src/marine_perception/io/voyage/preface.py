@@ -53,7 +53,8 @@ class Preface:
 
     def usable_settings(self) -> tuple[dict[str, Any], list[str]]:
         """The settings that this computer can follow, and what keeps it from doing just as the vessel did."""
-        usable, notes = {}, list(self._changes())
+        usable: dict[str, Any] = {}
+        notes = list(self._changes())
         for name, value in self.settings.items():
             try:
                 typed = checked({name: value})
