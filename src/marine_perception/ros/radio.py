@@ -9,8 +9,10 @@ import os
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Collection
+from pathlib import Path
 
 from marine_perception.link.envelope import MAX_PACKET_BYTES
 from marine_perception.link.vitals import JOINING, LOCAL, ON_AIR, WAITING
@@ -23,6 +25,8 @@ _MOST_AT_ONCE = 200
 _HUNG_TENDS = 120
 """A port that has said nothing for this many looks is replaced."""
 _RETRY_S = 2.0
+_NO_FALLBACK = {"FASTDDS_BUILTIN_TRANSPORTS": "NONE", "SKIP_DEFAULT_XML_FILE": "1"}
+"""If Fast DDS cannot read a profile it only logs that, and would then use every interface."""
 
 
 class Radio:
@@ -37,6 +41,8 @@ class Radio:
         self._log = node.get_logger()
         self._port: tuple[subprocess.Popen[bytes], socket.socket] | None = None
         self._addresses: set[str] = set()
+        self._scratch = contextlib.ExitStack()
+        """Holds the port's profile until it has been read."""
         self._quiet_tends, self._retry_s = 0, 0.0
         node.session.callback(self._close, patience_s=2.0)
         node.every(_DRAIN_S, self._drain)
@@ -63,6 +69,7 @@ class Radio:
                     self._deliver(data[1:])
                 else:
                     self.roll, self._quiet_tends = radio_port.Roll(*data[1:]), 0
+                    self._scratch.close()
 
     def _tend(self) -> None:
         addresses = routes.own_addresses(self._peers) if self._peers else set()
@@ -77,20 +84,19 @@ class Radio:
             self._open()
 
     def _open(self) -> None:
-        environment = os.environ | network.local_environment() | {"ROS_DOMAIN_ID": str(self._domain)}
+        environment = os.environ | network.local_environment() | _NO_FALLBACK | {"ROS_DOMAIN_ID": str(self._domain)}
+        if self._peers:
+            self._log.info(f"Joining the fleet's network from {', '.join(sorted(self._addresses))}")
+            profile = Path(self._scratch.enter_context(tempfile.TemporaryDirectory()), "radio.xml")
+            profile.write_text(routes.radio_profile(self._addresses, self._peers, self._domain), "utf-8")
+            environment[network.PROFILE] = str(profile)
         ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         for end in (ours, theirs):
             end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 2**20)
-            end.setblocking(end is theirs)
-        with theirs, os.fdopen(os.memfd_create("radio.xml"), "w") as profile:
-            if self._peers:
-                self._log.info(f"Joining the fleet's network from {', '.join(sorted(self._addresses))}")
-                profile.write(routes.radio_profile(self._addresses, self._peers, self._domain))
-                profile.flush()
-                environment[network.PROFILE] = f"/proc/self/fd/{profile.fileno()}"
+        ours.setblocking(False)
+        with theirs:
             command = [sys.executable, "-m", radio_port.__name__, self._vessel]
-            options = {"env": environment, "pass_fds": [profile.fileno()], "start_new_session": True}
-            self._port = subprocess.Popen(command, stdin=theirs, **options), ours  # type: ignore[call-overload]
+            self._port = subprocess.Popen(command, stdin=theirs, env=environment, start_new_session=True), ours
         self._quiet_tends, self._retry_s = 0, time.monotonic() + _RETRY_S
 
     def _close(self, patience_s: float = 0.0) -> None:
@@ -102,3 +108,4 @@ class Radio:
                 process.wait(patience_s)
             process.kill()
             process.wait()
+        self._scratch.close()
