@@ -1,5 +1,6 @@
 """Which interfaces the link takes."""
 
+import os
 import subprocess
 import sys
 
@@ -22,7 +23,7 @@ def test_only_an_interface_that_leads_to_a_peer_and_has_a_carrier_is_taken():
         assert after("ip address add 198.51.100.1/24 dev lo") == []
         radio = "ip tuntap add dev idle mode tap; ip address add 192.0.2.9/24 dev idle; ip link set idle up"
         assert after(radio) == []
-        with open(namespace.plug_in("192.0.2.1"), "rb"):
+        with os.fdopen(namespace.plug_in("192.0.2.1"), "rb"):
             assert after("ip link delete idle") == ["192.0.2.1"]
     finally:
         namespace.close()

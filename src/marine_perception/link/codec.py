@@ -16,7 +16,7 @@ import numpy as np
 
 from marine_perception.arrays import Array
 from marine_perception.link import points
-from marine_perception.link.envelope import MAX_TIME_NS, Envelope, require, text
+from marine_perception.link.envelope import MAX_TIME_NS, Envelope, RefusedError, require, text
 from marine_perception.messages import Obstacle, Odometry, PartnerReport, Pose, Sighting
 
 STATUSES = ("ok", "degraded", "blind")
@@ -79,7 +79,9 @@ def decode(envelope: Envelope, receiver: str) -> Body:
     status, reason_bytes, count = reader.one(_HEALTH)
     require(status < len(STATUSES) and reason_bytes <= MAX_REASON_BYTES)
     reasons = text(reader.take(reason_bytes))
-    echoes = tuple(Echo(*row[:2], None if row[2] == _UNMEASURED else row[2]) for row in reader.rows(_ECHO, count))
+    echoes = tuple(
+        Echo(boot, number, None if ns == _UNMEASURED else ns) for boot, number, ns in reader.rows(_ECHO, count)
+    )
     require(all(abs(echo.inbound_ns or 0) < MAX_TIME_NS for echo in echoes))
     report = _report(reader, envelope, STATUSES[status], receiver) if reader.left else None
     return Body(STATUSES[status], reasons, echoes, report)
@@ -136,9 +138,10 @@ def _report(reader: _Reader, envelope: Envelope, status: str, receiver: str) -> 
     marks = _marks(reader.take(mark_count * MARK_BYTES), unit_m)
     tracks = tuple(_track(row, envelope.vessel) for row in reader.rows(_TRACK, track_count))
     cloud = points.unpack(reader.left) if reader.left else NO_POINTS
-    require(cloud is not None)
+    if cloud is None:
+        raise RefusedError("malformed")
     state = envelope.vessel, envelope.sent_ns - age_us * 1000, pose, odometry, height_m, radius_m, np.array(hull_m)
-    return PartnerReport(*state, marks, tuple(seen), *(cloud or NO_POINTS), status, tracks)
+    return PartnerReport(*state, marks, tuple(seen), cloud[0], cloud[1], status, tracks)
 
 
 def _odometry_bytes(odometry: Odometry) -> bytes:

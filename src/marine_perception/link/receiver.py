@@ -93,7 +93,8 @@ class Receiver:
     def _run_of(self, envelope: Envelope) -> Peer:
         """Runs are kept in the order of their last packets. The oldest gives way, but never a partner's present one."""
         name = envelope.vessel, envelope.boot
-        run = self._runs[name] = self._runs.pop(name, None) or Peer(*name)
+        run = self._runs.pop(name, None) or Peer(*name)
+        self._runs[name] = run
         if len(self._runs) > _MAX_RUNS:
             del self._runs[next(old for old, each in self._runs.items() if self._partners.get(old[0]) is not each)]
         return run

@@ -56,7 +56,7 @@ class Link:
             self._result = None
         head = self._head(ego, sightings, alignment)
         least = len(codec.encode(head, ego.now_ns))
-        rooms, bodies = self._rooms(ego, least), []
+        rooms, bodies = self._rooms(ego, least), list[bytes]()
         if rooms and head.report:
             bodies, plain, rooms = self._fill(head, least, rooms, ego, segments)
             full = sum(1 for _ in takewhile(lambda room: room < _LEAST_BLOCK_BYTES, rooms))
@@ -85,8 +85,10 @@ class Link:
             reasons, self._explained_ns = "; ".join(health.reasons), ego.time_ns
         if alignment.pose and ego.odometry:
             hull = ego.lidar_height_m, ego.hull_radius_m, self._hull_m
-            seen = codec.NO_MARKS, sightings.partners, *codec.NO_POINTS
-            report = PartnerReport(self._vessel, ego.time_ns, alignment.pose, ego.odometry, *hull, *seen)
+            seen = codec.NO_MARKS, sightings.partners
+            report = PartnerReport(
+                self._vessel, ego.time_ns, alignment.pose, ego.odometry, *hull, *seen, *codec.NO_POINTS
+            )
         return codec.Body(health.status, reasons, self._receiver.echoes(), report)
 
     def _rooms(self, ego: Ego, least: int) -> list[int]:

@@ -29,7 +29,8 @@ class PartnerTopics:
 
     def add(self, report: PartnerReport) -> None:
         if report.vessel.isascii() and report.vessel.isidentifier():  # No topic can have any other name.
-            partner = self._partners[report.vessel] = self._partners.pop(report.vessel, None) or self._open(report)
+            partner = self._partners.pop(report.vessel, None) or self._open(report)
+            self._partners[report.vessel] = partner
             partner.picture.add(report)
 
     def show(self, ego: Ego, pose: Pose | None) -> None:

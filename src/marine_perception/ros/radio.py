@@ -96,7 +96,7 @@ class Radio:
         ours.setblocking(False)
         with theirs:
             command = [sys.executable, "-m", radio_port.__name__, self._vessel]
-            self._port = subprocess.Popen(command, stdin=theirs, env=environment, start_new_session=True), ours
+            self._port = subprocess.Popen(command, stdin=theirs.fileno(), env=environment, start_new_session=True), ours
         self._quiet_tends, self._retry_s = 0, time.monotonic() + _RETRY_S
 
     def _close(self, patience_s: float = 0.0) -> None:

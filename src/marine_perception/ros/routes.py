@@ -35,8 +35,9 @@ def _sources(peers: Collection[str]) -> Iterator[str]:
 
 def radio_profile(own: Collection[str], peers: Collection[str], domain: int) -> str:
     def slots(peer: str) -> range:
-        return range(_LOCAL_SLOTS if peer in own or IPv4Address(peer).is_loopback else _REMOTE_SLOTS)
+        return range(_LOCAL_SLOTS if peer in own else _REMOTE_SLOTS)
 
+    peers = sorted({"127.0.0.1" if IPv4Address(peer).is_loopback else peer for peer in peers})
     first_port = 7400 + 250 * domain + 10
     return string.Template(resource("launch/radio.xml").read_text("utf-8")).substitute(
         interfaces="".join(f"<address>{address}</address>" for address in sorted(own)),
