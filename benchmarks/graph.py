@@ -164,22 +164,21 @@ def dense(args: argparse.Namespace, folder: Path) -> list[str]:
     messages = recorded(_write_dense_bag(folder, args.water))
     qos = QoSProfile(depth=5, reliability=ReliabilityPolicy[args.qos.upper()])
     with live(messages, lidar_qos=qos) as (drivers, launcher):
-        processes, first = children(launcher), 0
+        processes, first = children(launcher), len(drivers.stamps)
         before = {label: _cpu_s(pid) for label, pid in processes.items()}
         drivers.run_for(args.seconds)
-        sent = drivers.stamps[first:]
-        cpu_ms = {label: (_cpu_s(pid) - before[label]) * 1e3 / len(sent) for label, pid in processes.items()}
-        timed = {name: drivers.figure(name, "latency_s") for name in drivers.statuses}
+        sent = list(drivers.stamps)
+        cpu_s = {label: _cpu_s(pid) - before[label] for label, pid in processes.items()}
         drivers.run_for(2.0)
     seen = {each.stamp_ns: each.returns for each in drivers.results if each.status != "blind"}
-    dropped = [number for number, stamp_ns in enumerate(sent) if stamp_ns not in seen]
+    dropped, answered = sum(each not in seen for each in sent), sum(each in seen for each in sent[first:])
     size_mb = max(len(each.data) for each in messages) / 1e6
-    print(f"\n{len(sent)} clouds of {size_mb:.1f} MB, with up to {max(seen.values()):,} returns; dropped: {dropped}")
-    print_table("CPU time per scan, ms", [{label: f"{ms:.1f}" for label, ms in cpu_ms.items()}])
-    print_table(
-        "Elapsed time, ms; for lidar, to the result", [{k: f"{float(s) * 1e3:.0f}" for k, s in timed.items() if s}]
-    )
-    return [f"{len(dropped)} scans dropped"] * bool(dropped)
+    print(f"\n{len(sent)} clouds of {size_mb:.1f} MB, with up to {max(seen.values()):,} returns; {dropped} unanswered")
+    print("Diagnostics:", ", ".join(f"{kind} {drivers.figure('lidar', kind)}" for kind in ("dropped", "lost")))
+    print_table("CPU time per answered scan, ms", [{label: f"{s * 1e3 / answered:.1f}" for label, s in cpu_s.items()}])
+    timed = {name: float(text) for name in drivers.statuses if (text := drivers.figure(name, "latency_s"))}
+    print_table("Elapsed time, ms; for lidar, to the result", [{name: f"{s * 1e3:.0f}" for name, s in timed.items()}])
+    return [f"{dropped} scans dropped"] * bool(dropped)
 
 
 def _write_dense_bag(folder: Path, water: str) -> Path:

@@ -18,7 +18,7 @@ class Vital:
     values: tuple[str, ...] = ()
 
 
-def vital(name: str, level: int, message: str, **figures: object) -> Vital:
+def vital(name: str, level: int, message: str, /, **figures: object) -> Vital:
     """A figure that is None is left out."""
     known = {key: value for key, value in figures.items() if value is not None}
     texts = (f"{value:.3f}" if isinstance(value, float) else str(value) for value in known.values())

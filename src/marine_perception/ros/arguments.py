@@ -62,7 +62,7 @@ class Arguments:
     fleet_domain: int = _argument(
         FLEET_DOMAIN, lambda text: DOMAINS.index(int(text)), "DDS domain of the link, from 0 to 101", _LONE
     )
-    record: str = _argument("", os.path.expanduser, "Folder for the voyage record", ("usv",))
+    record: str = _argument("", os.path.expanduser, "Folder for the voyage record")
 
 
 def declared(launch: str) -> dict[str, dataclasses.Field[Any]]:

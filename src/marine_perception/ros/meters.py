@@ -115,7 +115,7 @@ class Inputs:
         self._mishaps[sensor] = now_s, why
 
     def vitals(self, now_s: float) -> list[Vital]:
-        return [vital(sensor, *self._state(sensor, now_s), **self._figures(sensor, now_s)) for sensor in self._meters]
+        return [self._vital(sensor, now_s) for sensor in self._meters]
 
     def _state(self, sensor: str, now_s: float) -> tuple[int, str]:
         meter, (mishap_s, mishap) = self._meters[sensor], self._mishaps.get(sensor, (-math.inf, ""))
@@ -127,15 +127,17 @@ class Inputs:
             return ERROR, fault
         return (WARN, mishap) if now_s - mishap_s < RECENT_S else (OK, "ok")
 
-    def _figures(self, sensor: str, now_s: float) -> dict[str, object]:
+    def _vital(self, sensor: str, now_s: float) -> Vital:
         meter, kinds = self._meters[sensor], ("refused", "dropped", "lost") if sensor == LIDAR else ("refused",)
-        return {
+        figures = {
             "rate_hz": meter.rate_hz(now_s),
             "received": meter.count,
             **{kind: self._counts[sensor, kind] for kind in kinds},
             "clock_offset_s": self._offsets_s.get(sensor),
             **(self.latency.sizes("latency_s") if sensor == LIDAR else {}),
         }
+        level, message = self._state(sensor, now_s)
+        return vital(sensor, level, message, **figures)
 
 
 def stage_vital(name: str, work: Meter, timed_out: Counter[str], missing: Sequence[str], now_s: float) -> Vital:

@@ -13,7 +13,7 @@ from marine_perception.io.flat_settings import declarations
 from marine_perception.io.parameters import Parameters, flatten
 from marine_perception.messages.health import STALE, Vital
 from marine_perception.outputs.frames import level_frame
-from marine_perception.pipeline import STAGES, TOPICS, Stage
+from marine_perception.pipeline import LINK, STAGES, TOPICS, Stage
 from marine_perception.ros.convert import ros_type, to_ros
 from marine_perception.ros.meters import Meter, message_vitals, stage_vital
 from marine_perception.ros.plan import OUTPUTS, RECORDER
@@ -24,7 +24,7 @@ from marine_perception.settings import Settings
 
 RESULTS = "obstacles"
 NEWEST = QoSProfile(depth=3)
-"""For a live optional branch. No one waits for one that is late, so only by skipping scans can it catch up."""
+"""For the live link and optional branches. No one waits for one that is late, so it catches up by skipping scans."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class StageNode(SessionNode):
         for topic, cls in recorded_topics(stage).items():
             self.offer(cls, topic, also=[RECORDER] * berth.recorded + [OUTPUTS] * (topic == RESULTS))
         topics = {topic: TOPICS[topic] for topic in (*stage.inputs, *stage.optional_inputs)}
-        qos = NEWEST if _is_branch(stage) and not berth.replayed else RELIABLE
+        qos = NEWEST if (_is_branch(stage) or stage is LINK) and not berth.replayed else RELIABLE
         self.gather(topics, self.work, stage.optional_inputs, lossless=bool(berth.replayed), qos=qos)
         for topic in stage.side_inputs:
             self.listen(TOPICS[topic], topic, self.notice)
