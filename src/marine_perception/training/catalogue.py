@@ -12,6 +12,8 @@ from marine_perception.training.ships.options import SHIPS
 class PartnerOptions:
     nodes: int = setting(2, "Movable virtual nodes, the paper's k", bounds=(0, 8))
     families: int = setting(3000, "Simulated hulls to train on, each with three look-alikes", bounds=(20, 20_000))
+    data: str = setting("", "A data set that `label` made, to train on mixed with simulation")
+    ratio: float = setting(4.0, "With --data: how many times as much simulation", bounds=(0, 100))
 
 
 @dataclass(frozen=True)

@@ -62,17 +62,8 @@ class Trainer:
 
         `weights` stand for the file's, if the task has read them already.
         """
-        if self.history:
-            return
-        if weights is None and checkpoint.suffix == ".onnx":
-            from marine_perception.training.export import load_weights
-
-            load_weights(self._model, checkpoint, self._recipe["task"])
-            return
-        try:
-            self._model.load_state_dict(weights or read_checkpoint(checkpoint)["model"])
-        except RuntimeError as error:
-            raise InputError(f"{checkpoint} holds another network; give the task and options that made it") from error
+        if not self.history:
+            load_start(self._model, checkpoint, self._recipe.get("task", ""), weights)
 
     def run(self, loaders: int = 0) -> nn.Module:
         """Trains to the end of the schedule, and returns the model on the CPU, in evaluation mode.
@@ -164,6 +155,26 @@ class Trainer:
         for optimiser, saved in zip(self._optimisers, state["optimisers"], strict=True):
             optimiser.load_state_dict(saved)
         self.history = state["history"]
+
+
+def load_start(model: nn.Module, path: Path, task: str, weights: Mapping[str, Any] | None = None) -> None:
+    if weights is None and path.suffix == ".onnx":
+        from marine_perception.training.export import load_weights
+
+        load_weights(model, path, task)
+        return
+    try:
+        model.load_state_dict(weights or read_checkpoint(path)["model"])
+    except RuntimeError as error:
+        raise InputError(f"{path} holds another network; give the task and options that made it") from error
+
+
+def figures_at_start(task: Task, path: Path, name: str, weights: Mapping[str, Any] | None) -> Mapping[str, float]:
+    """The validation figures of the weights that `Trainer.start_from` takes."""
+    model = task.build_model()
+    load_start(model, path, name, weights)
+    with torch.no_grad():
+        return task.validate(model.eval())
 
 
 def read_checkpoint(path: Path) -> dict[str, Any]:
