@@ -8,7 +8,7 @@ from marine_perception.settings import Settings
 from marine_perception.simulation.misaligned import misaligned
 from marine_perception.simulation.scenario import FIRST_SCORING_SEED, varied_scenario
 
-OUTINGS = {"Figures of eight, 90 s": (True, 90.0, range(16)), "Cruising, 20 s": (False, 20.0, range(100, 130))}
+OUTINGS = {"figures of eight, 90 s": (True, 90.0, range(16)), "cruises, 20 s": (False, 20.0, range(100, 130))}
 
 
 def main() -> None:
@@ -23,7 +23,7 @@ def main() -> None:
                 off = math.remainder(estimate.value - truth[name], 360 if name == "yaw" else math.inf)
                 results[name].append((estimate, abs(off)))
         for name in TOLERANCES:
-            print(f"| {outing} | {name} | {_row(results[name], UNITS[name])} |", flush=True)
+            print(f"| {len(seeds)} {outing} | {name} | {_row(results[name], UNITS[name])} |", flush=True)
 
 
 def _row(results: list[tuple[Estimate, float]], unit: str) -> str:
