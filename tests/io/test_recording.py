@@ -80,7 +80,7 @@ def test_splits_are_read_in_order_and_a_ruined_one_is_named(tmp_path):
     recording, arrivals = read(folder)
     stamps = [scan.stamp_ns for scan in scans(arrivals)]
     assert (stamps, len(stamps)) == (sorted(stamps), 30)
-    assert "bag_11.mcap" in recording.notes[0]
+    assert "bag_11.mcap" in recording.notes[0] and "lacks 8 of its parts" in recording.notes[1]
 
 
 def test_a_missing_split_is_named(tmp_path):
@@ -181,8 +181,8 @@ def test_livox_custom_messages(tmp_path, name, frame):
     ("name", "cause"),
     [
         ("x.txt", "is not a ROS bag"),
-        ("x.bag", "reindex"),
-        ("x.bag.active", "reindex"),
+        ("x.bag", "no whole message"),
+        ("x.bag.active", "no whole message"),
         ("x.mcap", "cannot be read"),
         ("x.db3", "cannot be read"),
         ("x.pcap", "not a pcap"),

@@ -9,6 +9,7 @@ import dpkt
 
 from marine_perception.errors import InputError
 from marine_perception.ingest.velodyne import Packet, VelodyneDecoder, is_data_packet
+from marine_perception.io.salvage.remains import Stump
 from marine_perception.io.sources import Arrival, Source
 from marine_perception.settings import Settings
 
@@ -40,11 +41,19 @@ class CaptureSource(Source):
 
     def _packets(self) -> Iterator[tuple[str, Packet]]:
         for path in self._paths:
+            count, note = 0, ""
             try:
-                yield from _data_packets(path)
-            except (dpkt.UnpackError, MemoryError):
-                if (note := f"{path} is cut short; it is read as far as it is whole") not in self.notes:
-                    self.notes.append(note)
+                for found in _data_packets(path):
+                    count += 1
+                    yield found
+            except (dpkt.UnpackError, EOFError):
+                note = f"{path} is cut short or damaged; its first {count:,} packets are read, and the rest is lost"
+            except InputError as error:
+                if len(self._paths) == 1:
+                    raise
+                note = str(error)
+            if note and note not in self.notes:
+                self.notes.append(note)
 
 
 class Cutter:
@@ -80,12 +89,15 @@ def _turns(packets: Iterable[Packet]) -> Iterator[list[Packet]]:
 
 def _data_packets(path: Path) -> Iterator[tuple[str, Packet]]:
     with path.open("rb") as file:
+        stump = Stump(file)
         try:
-            reader = dpkt.pcap.UniversalReader(file)
+            reader = dpkt.pcap.UniversalReader(stump)
         except (ValueError, dpkt.UnpackError) as error:
             raise InputError(f"{path} is not a pcap or pcapng capture") from error
         link = _LINKS.get(reader.datalink(), dpkt.ip.IP)
         for time_s, frame in reader:
+            if stump.torn or not frame:
+                raise EOFError
             try:
                 layer = link(frame)
             except dpkt.UnpackError:
@@ -93,6 +105,8 @@ def _data_packets(path: Path) -> Iterator[tuple[str, Packet]]:
             ip = layer if link is dpkt.ip.IP else layer.data
             if isinstance(ip, dpkt.ip.IP) and isinstance(ip.data, dpkt.udp.UDP) and is_data_packet(ip.data.data):
                 yield f"{socket.inet_ntoa(ip.src)}:{ip.data.dport}", (round(time_s * 10**6) * 1000, ip.data.data)
+        if stump.torn or stump.end < stump.size:
+            raise EOFError
 
 
 def _choose_sender(path: Path, senders: list[str], wanted: str) -> str:

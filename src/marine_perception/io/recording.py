@@ -139,8 +139,6 @@ def _files(path: Path) -> tuple[str, list[Path]]:
     for kind, suffixes in _KINDS.items():
         if files := [entry for entry in entries if entry.suffix.lower() in suffixes and entry.is_file()]:
             return kind, files
-    if any(entry.name.endswith(".bag.active") for entry in entries):
-        raise InputError(f"{path} is a ROS 1 bag that was never closed: run `rosbag reindex` and rename it to .bag")
     held = ", ".join(sorted(entry.name for entry in entries)[:8]) or "nothing"
     raise InputError(f"{path} is not {_EXPECTED}" + (f". It holds {held}" if path.is_dir() else ""))
 

@@ -9,10 +9,12 @@ from marine_perception.ingest.clouds import faulty_scan
 from marine_perception.io import cdr
 from marine_perception.io.bags import Bag, Offer
 from marine_perception.io.ros_readings import Converter
+from marine_perception.io.salvage.remains import MAX_MESSAGE_BYTES
 from marine_perception.readings import Reading, Scan
 from marine_perception.settings import Settings
 
 STATIC = "tf_static"
+UNREADABLE = f"the message is damaged, or over {MAX_MESSAGE_BYTES // 10**6} MB"
 
 Arrival = tuple[str, int, Reading]
 """The vessel, when the reading reached it in nanoseconds, and the reading."""
@@ -79,7 +81,7 @@ class BagSource(Source):
             if decoded is not None:
                 readings = self._converters[message.vessel].convert(decoded, message.arrival_ns)
             elif message.role == "lidar":
-                readings = [faulty_scan(message.arrival_ns, "the message is damaged", received_ns=message.arrival_ns)]
+                readings = [faulty_scan(message.arrival_ns, UNREADABLE, received_ns=message.arrival_ns)]
             elif (note := f"damaged {message.role} messages of {message.vessel} were skipped") not in self.notes:
                 self.notes.append(note)
             for reading in readings:

@@ -10,6 +10,7 @@ from mcap.stream_reader import StreamReader
 from marine_perception.errors import InputError
 from marine_perception.io import cdr, wire
 from marine_perception.io.parameters import Parameters
+from marine_perception.io.salvage.remains import MAX_MESSAGE_BYTES
 from marine_perception.io.sources import STATIC, Arrival, RosMessage, Source
 from marine_perception.io.voyage import entries
 from marine_perception.io.voyage.preface import NAME, Preface
@@ -20,7 +21,6 @@ from marine_perception.settings import Settings
 Event = Reading | PartnerReport | Settings
 """What the vessel took in or heard. Settings stand for a start of its pipeline."""
 
-_MAX_RECORD_BYTES = 2**28
 _ROLES = {cdr.CLOUD: "lidar", cdr.IMU: "imu", cdr.FIX: "gnss", cdr.TRANSFORMS: STATIC}
 
 
@@ -68,7 +68,7 @@ class VoyageSource(Source):
         topics, last_ns = {}, preface.first_ns
         with preface.path.open("rb") as file:
             try:
-                for record in StreamReader(file, validate_crcs=True, record_size_limit=_MAX_RECORD_BYTES).records:
+                for record in StreamReader(file, validate_crcs=True, record_size_limit=MAX_MESSAGE_BYTES).records:
                     if isinstance(record, Channel):
                         topics[record.id] = record.topic.removeprefix(f"/{preface.vessel}/")
                     elif isinstance(record, Message):
