@@ -20,14 +20,13 @@ from marine_perception.ships.overlap import iou_3d, points_in_boxes
 from marine_perception.training.export import export
 from marine_perception.training.loading import Batches
 from marine_perception.training.schedule import Schedule
-from marine_perception.training.ships import anchor_batches, weights
+from marine_perception.training.ships import anchor_batches, vote_batches, weights
 from marine_perception.training.ships.augment import Example, augmented
 from marine_perception.training.ships.losses import _box_loss
 from marine_perception.training.ships.options import ShipOptions
 from marine_perception.training.ships.scoring import TorchDetector
 from marine_perception.training.ships.sources import Sources
 from marine_perception.training.ships.task import ShipTask
-from marine_perception.training.ships.vote_batches import vote_batch
 from marine_perception.training.trainer import Trainer
 
 BOXES = np.float32([[30, 10, 3, 40, 8, 6, 0.3], [-20, -25, 1, 10, 3, 2, 2.0]])
@@ -68,7 +67,7 @@ def test_every_network_trains_on_a_users_classes(network, options, tmp_path, mon
 
 @pytest.mark.parametrize("network", ["default", "paper", "pointpillars"])  # The rest are the paper's, less a part.
 def test_an_exported_network_finds_what_torch_finds(network, options, tmp_path):
-    task, path = ShipTask(replace(options, network=network), tmp_path), tmp_path / "ships.onnx"
+    task, path = ShipTask(replace(options, network=network, width=0.25), tmp_path), tmp_path / "ships.onnx"
     torch.manual_seed(0)
     model = task.build_model().eval()
     if network != "default":
@@ -83,8 +82,11 @@ def test_a_shipped_model_can_be_trained_further(options, tmp_path):
     xyz = scan(0).xyz
     found, wanted = TorchDetector(shipped("ship")).detect(xyz), Detector(shipped("ship")).detect(xyz)
     assert len(found.boxes) and found.boxes == pytest.approx(wanted.boxes, abs=0.01)
-    with pytest.raises(InputError, match="also has barge, dinghy"):
-        ShipTask(options, tmp_path).adopt(shipped("ship"))
+    task, old = ShipTask(replace(options, voxel_m=0.0), tmp_path), weights.load(shipped("ship"))
+    state, model = task.adopt(shipped("ship")), task.build_model()
+    model.load_state_dict(state)
+    assert (model.design.classes, model.design.voxel_m) == (("barge", "dinghy"), old.design.voxel_m)
+    assert torch.equal(model.vote.weight[-2:], old.vote.weight[-2:])  # The dinghy starts as a speedboat.
     with pytest.raises(SettingsError, match="holds the network default"):
         ShipTask(replace(options, network="second"), tmp_path).adopt(shipped("ship"))
 
@@ -130,9 +132,10 @@ def as_rows(boxes):
     return rows
 
 
-def test_votes_that_meet_their_targets_give_the_true_boxes(options, tmp_path):
+def test_votes_that_meet_their_targets_give_the_true_boxes(options, tmp_path, monkeypatch):
     task, example = ShipTask(options, tmp_path), Example(scan(0).xyz, BOXES.astype(float), np.arange(2))
-    batch = vote_batch([example], task.design, np.random.default_rng(0))
+    monkeypatch.setattr(vote_batches, "_share", lambda voxels, *_: np.arange(len(voxels.keys)))
+    batch = vote_batches.vote_batch([example], task.design, np.random.default_rng(0))
     cells = voting.cells([TorchDetector(task.build_model())._voxels(example.points)], task.design)
     boxes, _ = voting.proposals(as_rows(batch["vote_boxes"]), cells.centres_m[batch["voters"]])
     assert len(boxes) == 2 and iou_3d(boxes, BOXES).max(axis=0) == pytest.approx(1, abs=1e-4)

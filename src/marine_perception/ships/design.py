@@ -43,6 +43,8 @@ class Design:
     """The grid's lowest corner."""
     shape: tuple[int, int, int]
     """Voxels along x, y and z."""
+    width: float = 1.0
+    """A published network's dense channels, as a share of those published."""
 
     @property
     def switches(self) -> Switches:
@@ -53,7 +55,8 @@ class Design:
         try:
             rows: dict[str, Any] = {name: tuple(stored[name]) for name in ("classes", "voxel_m", "low_m", "shape")}
             if stored["network"] in NETWORKS:
-                return cls(stored["network"], anchors=tuple(map(tuple, stored["anchors"])), **rows)
+                anchors = tuple(map(tuple, stored["anchors"]))
+                return cls(stored["network"], anchors=anchors, width=stored.get("width", 1.0), **rows)
         except (KeyError, TypeError):
             pass
         raise InputError(f"{source} is no ship detector that this release knows; train it again")

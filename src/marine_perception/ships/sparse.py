@@ -32,16 +32,18 @@ class Voxels:
     starts: Array
     counts: Array
 
+    def only(self, voxels: Array) -> "Voxels":
+        return Voxels(self.keys[voxels], self.means[voxels], self.points, self.starts[voxels], self.counts[voxels])
+
 
 def voxelise(points: Array, low_m: Sequence[float], voxel_m: Sequence[float], shape: Sequence[int]) -> Voxels:
     """`points` has rows of x, y, z, and may have more columns. Those off the grid or not finite are left out."""
     points = np.ascontiguousarray(points, np.float32)
     keys = _keys(points, np.array(low_m, float), 1 / np.array(voxel_m, float), np.array(shape, float))
-    keys, means, points, starts, counts = _group(points, keys, np.argsort(keys))
-    if len(keys) > MAX_VOXELS:
-        near = np.sort(np.argpartition(np.hypot(means[:, 0], means[:, 1]), MAX_VOXELS)[:MAX_VOXELS])
-        keys, means, starts, counts = keys[near], means[near], starts[near], counts[near]
-    return Voxels(keys, means, points, starts, counts)
+    voxels = Voxels(*_group(points, keys, np.argsort(keys)))
+    if len(voxels.keys) <= MAX_VOXELS:
+        return voxels
+    return voxels.only(np.sort(np.argpartition(np.hypot(*voxels.means[:, :2].T), MAX_VOXELS)[:MAX_VOXELS]))
 
 
 def batch_keys(scans: Sequence[Voxels]) -> Array:

@@ -17,9 +17,9 @@ IGNORED, EMPTY = -1, 0
 """An anchor's label; or else its ship's class, counted from 1."""
 
 
-def crop_shape(design: Design) -> Sizes:
-    """128 cells of the head along x, or three of the longest anchors if that is more. Open sea teaches little."""
-    side_m = max(128 * anchors.stride(design) * design.voxel_m[0], 3 * max(each[1] for each in design.anchors))
+def crop_shape(design: Design, cells: int) -> Sizes:
+    """`cells` of the head along x, or two of the longest anchors if that is more. Open sea teaches little."""
+    side_m = max(cells * anchors.stride(design) * design.voxel_m[0], 2 * max(each[1] for each in design.anchors))
     nx, ny = (min(16 * round(side_m / design.voxel_m[axis] / 16), design.shape[axis]) for axis in (0, 1))
     return nx, ny, design.shape[2]
 

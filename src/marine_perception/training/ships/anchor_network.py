@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from marine_perception.ships.anchors import PILLAR_POINTS
 from marine_perception.ships.design import Design
-from marine_perception.training.ships.layers import Network, SparseConv
+from marine_perception.training.ships.layers import Network, SparseConv, greatest
 
 _WIDTHS = (16, 32, 64, 64)
 _SECOND_BLOCKS = ((128, 1, 5, 256), (256, 2, 5, 256))
@@ -22,9 +22,11 @@ class AnchorNetwork(Network):
     def __init__(self, design: Design) -> None:
         super().__init__(design)
         switches = design.switches
-        self.encoder = _Pillars() if switches.pillars else _Backbone(switches.second_branch)
-        channels, blocks = (64, _PILLAR_BLOCKS) if switches.pillars else (256, _SECOND_BLOCKS)
-        self.neck = _Neck(channels, blocks, switches.pass_through)
+        unit = round(64 * design.width)
+        self.encoder = _Pillars(unit) if switches.pillars else _Backbone(switches.second_branch, 2 * unit)
+        channels, blocks = (unit, _PILLAR_BLOCKS) if switches.pillars else (4 * unit, _SECOND_BLOCKS)
+        narrowed = [(width * unit // 64, stride, layers, out * unit // 64) for width, stride, layers, out in blocks]
+        self.neck = _Neck(channels, narrowed, switches.pass_through)
         self._columns = len(design.classes) + 7 + 2
         self.head = nn.Linear(self.neck.channels, 2 * len(design.classes) * self._columns)
         nn.init.normal_(self.head.weight, std=0.001)
@@ -56,7 +58,7 @@ class _SparseBlock(nn.Module):
 class _Backbone(nn.Module):
     """Section 4.2. `layers` is SECOND's backbone, and `rules` names the rulebook of each."""
 
-    def __init__(self, second_branch: bool) -> None:
+    def __init__(self, second_branch: bool, outputs: int) -> None:
         super().__init__()
         self.rules, widths = ["among_0", "among_0"], [4, 16, 16]
         for level in (1, 2, 3):
@@ -65,7 +67,7 @@ class _Backbone(nn.Module):
         self.layers = nn.ModuleList(_SparseBlock(27, *pair) for pair in pairwise(widths))
         self.leap = _SparseBlock(8**3, 4, 16) if second_branch else None
         self.merge = nn.Sequential(nn.Linear(80, 64, False), nn.BatchNorm1d(64), nn.ReLU()) if second_branch else None
-        self.compress = _SparseBlock(3, 64, 128)
+        self.compress = _SparseBlock(3, 64, outputs)
 
     def forward(self, inputs: Mapping[str, Tensor]) -> Tensor:
         features = inputs["means"]
@@ -77,14 +79,14 @@ class _Backbone(nn.Module):
 
 
 class _Pillars(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, outputs: int) -> None:
         super().__init__()
-        self.layer = nn.Sequential(nn.Linear(10, 64, bias=False), nn.BatchNorm1d(64, eps=1e-3), nn.ReLU())
+        self.layer = nn.Sequential(nn.Linear(10, outputs, bias=False), nn.BatchNorm1d(outputs, eps=1e-3), nn.ReLU())
 
     def forward(self, inputs: Mapping[str, Tensor]) -> Tensor:
         points = functional.embedding(inputs["members"], inputs["points"])
         offsets = [points[:, :, :3] - inputs[name][:, None, :3] for name in ("means", "centres")]
-        return self.layer(torch.cat([points, *offsets], dim=2).flatten(0, 1)).view(-1, PILLAR_POINTS, 64).amax(dim=1)
+        return greatest(self.layer(torch.cat([points, *offsets], dim=2).flatten(0, 1)), PILLAR_POINTS)
 
 
 class _DenseBlock(nn.Module):
@@ -107,7 +109,7 @@ class _DenseBlock(nn.Module):
 class _Neck(nn.Module):
     """Section 4.3: each encoder's output is decoded to one size, and stacked, with the input if it passes through."""
 
-    def __init__(self, inputs: int, blocks: tuple[tuple[int, int, int, int], ...], pass_through: bool) -> None:
+    def __init__(self, inputs: int, blocks: list[tuple[int, int, int, int]], pass_through: bool) -> None:
         super().__init__()
         self._pass_through, self.channels = pass_through, inputs * pass_through + sum(block[3] for block in blocks)
         self.encoders, self.decoders = nn.ModuleList(), nn.ModuleList()

@@ -32,7 +32,7 @@ def derive(scans: Sequence[LabelledScan], classes: Sequence[str], options: ShipO
     nx, ny = (32 * math.ceil(range_m / (16 * size_m) - 1e-9) for size_m in (x_m, y_m))
     voxel_m, low_m = (x_m, y_m, z_m), (-nx * x_m / 2, -ny * y_m / 2, low_z_m)
     rows = tuple(tuple(row) for row in means.round(2).tolist())
-    return _checked(Design(options.network, tuple(classes), rows, voxel_m, low_m, (nx, ny, layers)))
+    return _checked(Design(options.network, tuple(classes), rows, voxel_m, low_m, (nx, ny, layers), options.width))
 
 
 def _plan(switches: Switches, side_m: float) -> tuple[float, float]:

@@ -30,6 +30,14 @@ def gathered(features: Tensor, rules: Tensor) -> Tensor:
     return functional.embedding(rules, padded).flatten(1)
 
 
+def greatest(rows: Tensor, group: int) -> Tensor:
+    """Of each `group` rows in turn. As pooling its gradient is far cheaper on a CPU, but it exports worse."""
+    grouped = rows.view(-1, group, rows.shape[1])
+    if not (torch.is_grad_enabled() and rows.requires_grad) or torch.compiler.is_exporting():
+        return grouped.amax(dim=1)
+    return functional.max_pool2d(grouped[:, None].permute(0, 3, 1, 2), (1, group)).flatten(1)
+
+
 class SparseConv(nn.Linear):
     """`weight` is (outputs, taps x inputs), with the taps in the order of `ships.sparse.taps`."""
 

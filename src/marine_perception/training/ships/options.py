@@ -19,6 +19,8 @@ class ShipOptions:
     weather: bool = setting(True, "Add fog or rain to half the scans")
     range_m: float = setting(0.0, "How far to look along x and y; 0 derives it from the data", bounds=(0, 20_000))
     voxel_m: float = setting(0.0, "A voxel's or pillar's side; 0 derives it from the data", bounds=(0, 64))
+    width: float = setting(1.0, "Share of a published network's dense channels to keep", bounds=(0.125, 2))
+    crop: int = setting(128, "A published network trains on squares of this many cells of its head", bounds=(8, 4096))
     batch: int = setting(8, "Scans in a step, in each process", bounds=(2, 1024))
     validation_scans: int = setting(50, "Scans that are scored at each checkpoint", bounds=(0, 1000))
 

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from marine_perception.ships.refining import PATCHES
+from marine_perception.training.ships.layers import greatest
 
 _PATCH, _WIDE, _SHIP, _ROUNDS = 64, 128, 192, 3
 
@@ -29,7 +30,7 @@ class Refiner(nn.Module):
         for turn in range(_ROUNDS):
             stream = (stream.view(-1, PATCHES, _PATCH) + self.tell[turn](ship)[:, None]).flatten(0, 1)
             wide = self.widen[turn](stream.relu()).relu()
-            ship = ship + self.hear[turn](torch.cat([wide.view(-1, PATCHES, _WIDE).amax(dim=1), ship], dim=1))
+            ship = ship + self.hear[turn](torch.cat([greatest(wide, PATCHES), ship], dim=1))
             if turn < _ROUNDS - 1:
                 stream = stream + self.narrow[turn](wide)
         ship = ship + self.think(ship)

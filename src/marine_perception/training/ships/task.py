@@ -35,16 +35,17 @@ class ShipTask:
         self.design = derive(self._sources.sample(_SAMPLE), self._sources.classes, options)
 
     def adopt(self, path: Path) -> Mapping[str, Any]:
-        """The weights in `path`, whose grid and classes replace those derived from the data."""
-        network = weights.load(path)
-        if network.design.network != self._options.network:
-            raise SettingsError(f"{path} holds the network {network.design.network}; give that as --network")
-        if new := [kind for kind in self.design.classes if kind not in network.design.classes]:
-            raise InputError(
-                f"{path} knows {', '.join(network.design.classes)}, but the data also has {', '.join(new)}"
-            )
-        self.design = network.design
-        return network.state_dict()
+        """The weights in `path`. Its grid stays unless `--voxel-m` is given; its classes, unless there are new."""
+        network, derived = weights.load(path), self.design
+        known = network.design
+        if known.network != derived.network:
+            raise SettingsError(f"{path} holds the network {known.network}; give that as --network")
+        self.design = replace(derived if self._options.voxel_m else known, classes=known.classes, anchors=known.anchors)
+        if new := [kind for kind in derived.classes if kind not in known.classes]:
+            if not known.switches.voting:
+                raise InputError(f"{path} knows {', '.join(known.classes)}, but the data also has {', '.join(new)}")
+            self.design = replace(self.design, classes=derived.classes, anchors=derived.anchors)
+        return weights.adapted(network, self.design)
 
     def build_model(self) -> nn.Module:
         return weights.build(self.design)
@@ -57,7 +58,7 @@ class ShipTask:
             examples = [augmented(scan, design, rng, weathered=options.weather) for scan in scans]
             if design.switches.voting:
                 return vote_batch(examples, design, rng)
-            batch = anchor_batch(examples, design, crop_shape(design), rng)
+            batch = anchor_batch(examples, design, crop_shape(design, options.crop), rng)
             if np.count_nonzero(batch["canvas"]) > 4:
                 return batch
         raise InputError(f"{_TRIES} batches in a row had no points within {-design.low_m[0]:g} m; raise --range-m")

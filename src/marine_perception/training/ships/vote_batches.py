@@ -9,13 +9,14 @@ from marine_perception.arrays import Array
 from marine_perception.ships import refining, voting
 from marine_perception.ships.design import Design
 from marine_perception.ships.overlap import points_in_boxes
-from marine_perception.ships.sparse import Voxels, Y, batch_keys, floored, voxelise
+from marine_perception.ships.sparse import Voxels, Y, batch_keys, coordinates, floored, voxelise
 from marine_perception.training.ships.augment import Example, returns
 
 LEAST_RETURNS = 4
 """A ship with fewer is neither taught nor held against the network."""
 _MOST_SHIPS, _DECOYS = 20, 3
 """Proposals a scan: of ships, and of other things."""
+_TILE, _SHORE_SHARE = 160, 0.35
 
 
 def vote_batch(examples: Sequence[Example], design: Design, rng: Generator) -> dict[str, Array]:
@@ -24,6 +25,9 @@ def vote_batch(examples: Sequence[Example], design: Design, rng: Generator) -> d
     owners = [points_in_boxes(scan.means, each.boxes, margin_m) for scan, each in zip(scans, examples, strict=True)]
     counts = [returns(of, scan.counts, len(each.boxes)) for of, scan, each in zip(owners, scans, examples, strict=True)]
     looks = [_looks(*each, design, rng) for each in zip(scans, examples, owners, counts, strict=True)]
+    kept = [_share(scan, each.boxes, design, rng) for scan, each in zip(scans, examples, strict=True)]
+    scans = [scan.only(each) for scan, each in zip(scans, kept, strict=True)]
+    owners = [of[each] for of, each in zip(owners, kept, strict=True)]
     cells = voting.cells(scans, design)
     second = _stretched({name: np.concatenate([each[name] for each in looks]) for name in looks[0]}, rng)
     firsts = np.cumsum([0, *(len(each.boxes) for each in examples)])
@@ -35,13 +39,25 @@ def vote_batch(examples: Sequence[Example], design: Design, rng: Generator) -> d
     return cells.inputs | first | second
 
 
+def _share(voxels: Voxels, boxes: Array, design: Design, rng: Generator) -> Array:
+    """The voxels that the first stage learns from: every small ship, some large ones, and some tiles of the rest.
+
+    Large ships and the shore are most of the work and little of the lesson.
+    """
+    owners = points_in_boxes(voxels.means, boxes * (1, 1, 1, 1, 1, 10, 1), design.voxel_m[0] / 2) + 1
+    sizes = np.bincount(owners, minlength=len(boxes) + 1) + 1
+    tiles = coordinates(voxels.keys)[:, :2] // _TILE % 16
+    ashore = (rng.random((16, 16)) < _SHORE_SHARE)[tiles[:, 0], tiles[:, 1]]
+    return np.flatnonzero(np.where(owners > 0, (rng.random(len(sizes)) < (60 / sizes) ** 0.35)[owners], ashore))
+
+
 def _votes(
     ship: Array, centres_m: Array, examples: Sequence[Example], counts: Array, background: int
 ) -> dict[str, Array]:
     """A ship's weight grows as the fourth root of its cells, so that a speedboat is not lost beside a tanker."""
     boxes, kinds = np.concatenate([each.boxes for each in examples]), np.concatenate([each.kinds for each in examples])
     cells = np.maximum(np.bincount(ship + 1, minlength=len(boxes) + 1)[1:], 1)
-    weights = np.append(cells**-0.75 * _worth(counts), 0.1)[ship].astype(np.float32)
+    weights = np.append(cells**-0.75 * _worth(counts), 0.2)[ship].astype(np.float32)
     voters = np.flatnonzero((ship >= 0) & (weights > 0))
     wanted = boxes[ship[voters]]
     wanted[:, :2] -= centres_m[voters]
