@@ -141,18 +141,24 @@ def _write_long_bag(path: Path, seconds: float) -> list[tuple[str, int]]:
     return scans
 
 
-def _growth(samples: list[tuple[float, dict[str, float]]]) -> list[str]:
-    """Prints memory over time, and names the processes that grew by over 5% once they had settled."""
+def _growth(samples: list[tuple[float, dict[str, tuple[float, float]]]]) -> list[str]:
+    """Prints memory over time, and names the processes whose own grew by over 5% once they had settled."""
     end_s = samples[-1][0]
     marks_s = [60.0, *range(round(SETTLED_S), round(end_s) - 60, 300), end_s]
     shown = [min(samples, key=lambda sample: abs(sample[0] - mark_s)) for mark_s in marks_s]
-    rows = [{"Minute": f"{at_s / 60:.0f}"} | {k: f"{mb:.0f}" for k, mb in memory.items()} for at_s, memory in shown]
-    print_table("Resident memory, MB", rows)
-    return [f"{label} grows" for label, mb in shown[-1][1].items() if mb > 1.05 * shown[1][1][label]]
+    rows = [
+        {"Minute": f"{at_s / 60:.0f}"} | {label: f"{total:.0f} ({own:.0f})" for label, (total, own) in memory.items()}
+        for at_s, memory in shown
+    ]
+    print_table("Resident memory, and without shared libraries, MB", rows)
+    return [f"{label} grows" for label, (_, own) in shown[-1][1].items() if own > 1.05 * shown[1][1][label][1]]
 
 
-def _memory_mb(pid: int) -> float:
-    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
+def _memory_mb(pid: int) -> tuple[float, float]:
+    """The system may page libraries out, which would hide growth; so the second figure leaves them out."""
+    resident, shared = map(int, Path(f"/proc/{pid}/statm").read_text().split()[1:3])
+    page_mb = os.sysconf("SC_PAGE_SIZE") / 1e6
+    return resident * page_mb, (resident - shared) * page_mb
 
 
 def _cpu_s(pid: int) -> float:

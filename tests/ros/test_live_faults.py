@@ -3,6 +3,7 @@
 import contextlib
 import os
 import signal
+import socket
 from unittest import mock
 
 import numpy as np
@@ -61,6 +62,7 @@ def boat(launch):
         graph.wait_for(lambda: "ingest]: Ready" in graph.output, step=session.spin)
         drivers.start()
         (started := Boat(graph, drivers)).recovers()
+        drivers.run_until(lambda: all(drivers.level(name) == OK for name in drivers.statuses if "process" in name))
         return started
 
     domain = network.claim_free()
@@ -76,6 +78,12 @@ def stopped(boat, *sensors):
     boat.drivers.stopped.clear()
     boat.until(lambda: all(boat.drivers.level(sensor) != ERROR for sensor in sensors))
     boat.recovers()
+
+
+def free_port():
+    with socket.socket(type=socket.SOCK_DGRAM) as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
 
 
 def blind_for(words):
@@ -104,9 +112,10 @@ def send_nonsense(boat):
 
 def test_a_composed_vessel_outlives_every_fault(boat, tmp_path):
     """One launch serves all, since starting it takes longer than any of them."""
-    boat = boat(f"out:={tmp_path / 'out'}")
+    (tmp_path / "boat.yaml").write_text(f"lidar:\n  udp_address: 127.0.0.1\n  udp_port: {free_port()}\n")
+    boat = boat(f"out:={tmp_path / 'out'}", f"params:={tmp_path / 'boat.yaml'}")
     drivers, first_pids = boat.drivers, boat.pids()
-    assert first_pids.keys() == {"vessel", "link", "recorder", "health"}
+    assert first_pids.keys() == {"vessel", "link", "velodyne", "recorder", "health"}
     assert {"ingest", "tracker", "visibility", "results", "link", "outputs"} <= drivers.statuses.keys()
     stop_each_input(boat)
     send_nonsense(boat)

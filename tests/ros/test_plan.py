@@ -47,7 +47,7 @@ def test_two_replays_share_no_domain(ros):
 
 
 def test_a_live_vessel_watches_every_process_that_its_settings_call_for(ros, tmp_path):
-    (tmp_path / "boat.yaml").write_text("lidar:\n  udp_port: 2368\n")
+    (tmp_path / "boat.yaml").write_text("lidar:\n  udp_port: 2368\n  udp_address: 127.0.0.1\n")
     given = arguments.Arguments(params=(str(tmp_path / "boat.yaml"),), out=str(tmp_path / "out"))
     *watched, health = plan.plan("usv", given, sys.executable)
     assert [each.executable for each in watched] == ["vessel", "link", "velodyne", "recorder"]

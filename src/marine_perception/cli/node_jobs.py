@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from marine_perception.cli.run import check_clocks
 from marine_perception.errors import InputError, MarinePerceptionError
 from marine_perception.evaluation.metrics import score
 from marine_perception.evaluation.tables import figure_table
@@ -64,6 +65,7 @@ def _checked_settings(args: argparse.Namespace, parameters: Parameters) -> Mappi
     if args.demo or args.bag:
         with _open(args, parameters) as recording:
             Fleet(recording.settings)
+            check_clocks(recording)
             return recording.settings
     settings = _live_settings(args, parameters)
     for vessel, own in settings.items():
@@ -128,8 +130,8 @@ def _run_nodes(args: argparse.Namespace, parameters: Parameters, on_interrupt: O
     from marine_perception.ros.jobs import add_nodes, stages_of
 
     berth = _berth(args, parameters)
-    if stages_of(args.executable):
-        warm_up(parameters.settings(berth.vessel), hurried=args.restarted)
+    if stages := stages_of(args.executable):
+        warm_up(parameters.settings(berth.vessel), stages, hurried=args.restarted)
     with _session(args, on_interrupt) as session:
         add_nodes(session, args.executable, berth, args.watch)
 
