@@ -17,7 +17,7 @@ from marine_perception.tracking.ships import Ship
 
 _SHOW, _KEEP_SHOWING = 0.3, 0.15
 _STANDS_ALONE = 0.6
-"""A box that covers no obstacle, such as a hull that is one cluster with its quay, needs this much belief."""
+"""The belief that a box needs if its parts span under half of it: a hull seen end on, or one cluster with its quay."""
 _COVERED, _SAME, _BEAM_SHARE = 0.8, 0.4, 0.6
 _SMALL_M = 15.0
 """A smaller craft is one cluster, whose outline shows its motion better than the boxes do."""
@@ -70,16 +70,21 @@ class _Spots:
         inside = np.abs(_aboard(self._xy, box)) < box[3:5] * (0.53, 0.6) + 0.4
         return np.bincount(self._owners, inside.all(axis=1), len(self._counts)) / self._counts
 
-    def grown(self, box: Array, parts: list[int]) -> Array:
-        """The least box of that heading that holds it and those obstacles."""
-        xy = np.vstack([_aboard(self._xy[np.isin(self._owners, parts)], box), box[3:5] / 2, -box[3:5] / 2])
-        low, high, grown = xy.min(axis=0), xy.max(axis=0), box.copy()
-        grown[:2], grown[3:5] = box[:2] + planar_rotation(box[6]) @ (low + high) / 2, high - low
-        return grown
+    def of(self, parts: list[int], box: Array) -> Array:
+        """Those of some obstacles, in the box's frame."""
+        return _aboard(self._xy[np.isin(self._owners, parts)], box)
 
 
 def _aboard(xy: Array, box: Array) -> Array:
     return (xy - box[:2]) @ planar_rotation(box[6])
+
+
+def _grown(box: Array, aboard: Array) -> Array:
+    """The least box of the same heading that holds it and those points."""
+    xy = np.vstack([aboard, box[3:5] / 2, -box[3:5] / 2])
+    low, high, grown = xy.min(axis=0), xy.max(axis=0), box.copy()
+    grown[:2], grown[3:5] = box[:2] + planar_rotation(box[6]) @ (low + high) / 2, high - low
+    return grown
 
 
 def _stand_in(ship: Ship, box: Array, spots: _Spots, left: dict[int, Obstacle]) -> Obstacle | None:
@@ -94,10 +99,11 @@ def _stand_in(ship: Ship, box: Array, spots: _Spots, left: dict[int, Obstacle]) 
     for index in hulls:
         if _SAME <= shares[index] < _COVERED and box[3] / 2 < _size_m(touched[index]) < 2 * box[3]:
             return left.pop(index)  # The returns disagree with the box, so only the class is taken.
-    covered = [touched[index] for index in hulls if index in parts]
-    if not covered and not (hulls and ship.belief > _STANDS_ALONE - _KEEP_SHOWING * bool(ship.number)):
+    covered, aboard = [touched[index] for index in hulls if index in parts], spots.of(parts, box)
+    filled = covered and np.ptp(aboard[:, 0]) > box[3] / 2
+    if not filled and not (hulls and ship.belief > _STANDS_ALONE - _KEEP_SHOWING * bool(ship.number)):
         return None
-    x, y, z, length, width, height, yaw = spots.grown(box, parts).tolist()
+    x, y, z, length, width, height, yaw = _grown(box, aboard).tolist()
     seen_by = tuple(dict.fromkeys(name for index in parts for name in left.pop(index).seen_by))
     whole = Obstacle(0, "", ship.belief, x, y, z, math.remainder(yaw, math.pi), length, width, height, seen_by)
     if not covered:
