@@ -36,7 +36,15 @@ def vote_batch(examples: Sequence[Example], design: Design, rng: Generator) -> d
     columns = floored(batch_keys(scans)[on_ship], (voting.CELL, voting.CELL, Y))
     ship_of_cell[np.searchsorted(cells.keys, columns)] = ships[on_ship]
     first = _votes(ship_of_cell, cells.centres_m, examples, np.concatenate(counts), len(design.classes))
-    return cells.inputs | first | second
+    by_site = cells.inputs | {name: first[name] for name in ("cell_kinds", "cell_weights")}
+    second = {name: rows[len(rows) % 8 * (len(rows) > 64) :] for name, rows in second.items()}
+    return first | second | {name: _padded(rows) for name, rows in by_site.items()}
+
+
+def _padded(rows: Array) -> Array:
+    """With empty sites, up to one of few lengths: on a CPU, torch compiles each bf16 product anew for a new shape."""
+    unit = 1 << max(len(rows).bit_length() - 3, 0)
+    return np.concatenate([rows, np.zeros((-len(rows) % unit, *rows.shape[1:]), rows.dtype)])
 
 
 def _share(voxels: Voxels, boxes: Array, design: Design, rng: Generator) -> Array:
