@@ -31,8 +31,8 @@ class Boat:
 
     def recovers(self):
         """Waits until a scan from now on is answered in full."""
-        since, drivers = len(self.drivers.stamps), self.drivers
-        self.until(lambda: drivers.sees(since) and drivers.results[-1].status == "ok")
+        since, stamps = len(self.drivers.stamps), self.drivers.stamps
+        self.result(lambda result: result.status == "ok" and result.obstacles and result.stamp_ns in stamps[since:])
 
     def kill(self, *names):
         """Stopped first, so that however slow the machine, each is named before its successor can speak."""

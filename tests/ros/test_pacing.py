@@ -56,6 +56,14 @@ def test_the_newest_live_scan_wins_and_the_loser_is_still_answered():
     assert gate.answered(2) == 0.2
 
 
+def test_dropped_scans_that_are_slow_to_be_answered_do_not_shut_the_gate():
+    gate = pacing.NewestWins()
+    for stamp_ns in range(10):
+        gate.entered(stamp_ns, 0.0, blind=True)
+    gate.offer(scan(10), 0.1)
+    assert gate.release(0.1)
+
+
 def test_a_lost_result_does_not_shut_the_gate_for_good():
     gate = full_gate()
     gate.offer(scan(1), 0.1)

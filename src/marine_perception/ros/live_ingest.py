@@ -76,7 +76,7 @@ class LiveIngest(IngestNode):
             self.push(scan)
 
     def emit(self, outputs: tuple[Any, ...], seconds: float) -> None:
-        self._gate.entered(outputs[0].stamp_ns, time.monotonic())
+        self._gate.entered(outputs[0].stamp_ns, time.monotonic(), blind=outputs[0].status == "blind")
         super().emit(outputs, seconds)
 
     def _answered(self, timing: Timing) -> None:

@@ -95,8 +95,10 @@ class NewestWins:
         scan, self._waiting = self._waiting, None
         return [scan]
 
-    def entered(self, stamp_ns: int, now_s: float) -> None:
-        self._in_flight.append((stamp_ns, now_s))
+    def entered(self, stamp_ns: int, now_s: float, *, blind: bool = False) -> None:
+        """A blind scan takes no place, or on a slow computer those that stand for drops would shut all others out."""
+        if not blind:
+            self._in_flight.append((stamp_ns, now_s))
 
     def answered(self, stamp_ns: int) -> float | None:
         """When that scan arrived. Those that entered before it and have no result will get none."""

@@ -24,7 +24,7 @@ from marine_perception.settings import Settings
 
 RESULTS = "obstacles"
 NEWEST = QoSProfile(depth=3)
-"""For the live link and optional branches. No one waits for one that is late, so it catches up by skipping scans."""
+"""For a live link or optional branch in a process of its own. No one waits for it, so it must skip to catch up."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,8 @@ class StageNode(SessionNode):
         for topic, cls in recorded_topics(stage).items():
             self.offer(cls, topic, also=[RECORDER] * berth.recorded + [OUTPUTS] * (topic == RESULTS))
         topics = {topic: TOPICS[topic] for topic in (*stage.inputs, *stage.optional_inputs)}
-        qos = NEWEST if (_is_branch(stage) or stage is LINK) and not berth.replayed else RELIABLE
+        may_lag = session.nodes == [self] and (_is_branch(stage) or stage is LINK)
+        qos = NEWEST if may_lag and not berth.replayed else RELIABLE
         self.gather(topics, self.work, stage.optional_inputs, lossless=bool(berth.replayed), qos=qos)
         for topic in stage.side_inputs:
             self.listen(TOPICS[topic], topic, self.notice)
