@@ -19,6 +19,8 @@ PARTNER_LIFETIME_NS = 5_000_000_000
 CLUTTER_PER_M2 = 0.003
 """How thickly other things lie about, such as buoys and dinghies."""
 _MAX_MARKS = 40
+_SHIP_M = 20.0
+_ABOARD_M = 2.0
 
 
 def shipborne(settings: Settings) -> bool:
@@ -30,6 +32,22 @@ def hull_extent(settings: Settings) -> Vector4:
     """x of the stern and the bow, and y of the starboard and the port side. All zero without an outline."""
     corners = np.reshape(settings.mounting.hull_outline_m or (0.0, 0.0), (-1, 2)).astype(float)
     return np.column_stack([corners.min(axis=0), corners.max(axis=0)]).ravel()
+
+
+def is_ship(hull_m: Vector4) -> bool:
+    """Whether a hull is too long to be taken for a point or a circle."""
+    return bool(hull_m[1] - hull_m[0] > _SHIP_M)
+
+
+def outside_m(xy: Array, hull_m: Vector4) -> Array:
+    """How far each place lies beyond the hull's ends or sides; negative within them."""
+    return np.asarray(np.maximum(hull_m[::2] - xy, xy - hull_m[1::2]).max(axis=1))
+
+
+def aboard(xy: Array, partner: Placement) -> Array:
+    """Which places of the level frame lie on a partner's hull, as far as its placement can tell."""
+    local = (xy - (partner.x, partner.y)) @ planar_rotation(partner.yaw)
+    return outside_m(local, partner.hull_m) < _ABOARD_M + 2 * math.sqrt(np.trace(partner.covariance[:2, :2]))
 
 
 def usable_marks(marks: Array) -> Array:

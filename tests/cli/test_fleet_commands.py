@@ -40,7 +40,7 @@ def test_every_method_is_scored_and_drawn(scenes, tmp_path, capsys):
 
 def test_the_training_set_favours_no_method(scenes, tmp_path):
     assert main(["evaluate", "fleet", str(scenes), "--training-set", str(tmp_path)]) == 0
-    assert check(tmp_path) == ("small_ship", "medium_ship", "large_ship")
+    assert check(tmp_path) == ("tour_boat", "engineering_ship", "cargo_ship")
     sets = DataSet(tmp_path), DataSet(tmp_path, "val")
     assert {name.split("_")[2] for each in sets for name in each.names} == {"none", "early", "paper", "ours"}
     assert all(scan.returns.min() > 0 for each in sets for scan in each)

@@ -104,3 +104,20 @@ def test_vessels_join_and_leave():
     heard = [frame.messages["clusters"].vessels[1:] for frame in frames]
     assert heard == [()] + 5 * [(f"ship_{THIRD}",)] + 6 * [(f"ship_{PARTNER}",)]
     assert misplacement(frames[-1], screened()[-1], PARTNER)[0] < 3
+
+
+def test_partners_are_in_sight_and_have_their_own_boxes():
+    moment, result = screened()[-1], disturbed()[-1].result
+    assert {each.vessel for each in result.partners} == {f"ship_{PARTNER}", f"ship_{THIRD}"}
+    for name in (PARTNER, THIRD):
+        true = box(moment, EGO, name)
+        (found,) = [each for each in result.obstacles if math.dist((each.x, each.y), true[:2]) < true[3] / 2]
+        assert found.kind == "usv" and (found.length, found.width) == pytest.approx(true[3:5], abs=1)
+
+
+def test_a_boat_alongside_a_partner_stays_an_obstacle():
+    *_, answers = live.play(screened(), SHIP, Errors())
+    for name in (PARTNER, THIRD):  # The third's tracker takes the two, which keep pace, for one.
+        others = [each for each in answers[name][0].result.obstacles if each.kind != "usv"]
+        boxes = np.array([(o.x, o.y, o.z, o.length, o.width, o.height, o.yaw) for o in others])
+        assert count_returns(box(screened()[-1], name, TUG)[None, :3], boxes).any()

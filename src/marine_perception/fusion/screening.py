@@ -7,6 +7,7 @@ from marine_perception.fusion.views import View
 from marine_perception.geometry import perpendicular
 from marine_perception.grid import grid_cells
 from marine_perception.messages import Ego, Placement
+from marine_perception.placing import outside_m
 
 _MAX_SIGMA_M = 0.5
 _MAX_SIGMA_SHARE = 0.006
@@ -47,6 +48,5 @@ def off_own_hull(view: View, ego: Ego, hull_m: Array, velocity: Array, sigma_m: 
     xy = view.xyz[:, :2] + velocity * view.age_s
     if not hull_m.any():
         return np.asarray(np.hypot(*xy.T) > ego.hull_radius_m + _HULL_MARGIN_M)
-    outside_m = np.maximum(hull_m[::2] - xy, xy - hull_m[1::2]).max(axis=1)
     margin_m = np.maximum(_HULL_MARGIN_M, 3 * sigma_m) + _HULL_MARGIN_SHARE * (hull_m[1] - hull_m[0])
-    return np.asarray(outside_m > margin_m)
+    return np.asarray(outside_m(xy, hull_m) > margin_m)

@@ -6,7 +6,7 @@ from marine_perception.messages import Alignment, Cloud, Ego, PartnerReport, Pla
 from marine_perception.partner.gate import gate_log_odds
 from marine_perception.partner.library import TemplateLibrary
 from marine_perception.partner.matcher import MAX_CANDIDATES
-from marine_perception.placing import Roster, place, place_by_compass
+from marine_perception.placing import Roster, aboard, is_ship, place, place_by_compass, shipborne
 from marine_perception.settings import Settings
 
 _GATE_LOG_ODDS = -3.0
@@ -15,12 +15,13 @@ _MAX_SHAPE_EVIDENCE = 2.5
 _SURE = 0.9
 _SURE_WHEN_LOCKED = 0.6
 _CONFIRMED = 0.97
+_SHIP_RETURNS = 5
 
 
 class PartnerId:
     def __init__(self, vessel: str, settings: Settings) -> None:
         self._library = TemplateLibrary(settings.partner)
-        self._roster = Roster()
+        self._roster, self._shipborne = Roster(), shipborne(settings)
         self._alignment: Alignment | None = None
 
     def notice(self, message: PartnerReport | Alignment) -> None:
@@ -33,6 +34,9 @@ class PartnerId:
         sightings, learned, free = [], [], np.ones(len(segments.marks), bool)
         for report in self._roster.current(ego):
             placement = self._expect(ego, report)
+            if self._shipborne and is_ship(placement.hull_m):
+                sightings += _ship_in_sight(placement, cloud)
+                continue
             cluster, probability = self._choose(placement, cloud, segments, free)
             if probability < (_SURE_WHEN_LOCKED if placement.locked else _SURE):
                 continue
@@ -65,3 +69,10 @@ class PartnerId:
         best = gated[weights.argmax()]
         beside = np.hypot(*(segments.marks[gated, :2] - segments.marks[best, :2]).T) < 1.5 * placement.hull_radius_m
         return int(best), float(weights[beside].sum() / (1 + weights.sum()))
+
+
+def _ship_in_sight(placement: Placement, cloud: Cloud) -> list[Sighting]:
+    """A ship is many clusters, none of them at its middle. It is in sight if returns lie on its hull."""
+    returns = np.count_nonzero(aboard(cloud.xyz[cloud.solid > 0.5, :2], placement)) if placement.locked else 0
+    seen = Sighting(placement.vessel, placement.x, placement.y, 1 - 0.5**returns)
+    return [seen] if returns >= _SHIP_RETURNS else []

@@ -14,6 +14,7 @@ from numba import njit
 from marine_perception.arrays import Array
 from marine_perception.geometry import wrap
 from marine_perception.grid import cell_numbers
+from marine_perception.placing import is_ship
 
 _CELL_M = 12.0
 _MIN_SPREAD_M, _MAX_THICKNESS_M = 1.5, 1.1
@@ -21,7 +22,6 @@ _MIN_SPREAD_M, _MAX_THICKNESS_M = 1.5, 1.1
 _HEIGHT_SLACK_M = 3.0
 _MIDBODY = 0.2, 0.7
 """From the stern: the share of a hull's length over which its sides are parallel."""
-_MIN_HULL_M = 20.0
 _PATCH_M = 30.0
 """The points within one patch share their errors, so together they count as one."""
 _PATCH_SIGMA_M = 1.0
@@ -94,7 +94,7 @@ def hull_sides(hull_m: Array) -> Array:
     stern, bow, starboard, port = hull_m.tolist()
     length_m = bow - stern
     aft, fore = (stern + share * length_m for share in _MIDBODY)
-    x = np.arange(aft, fore, _CELL_M / 2) if length_m > _MIN_HULL_M else []
+    x = np.arange(aft, fore, _CELL_M / 2) if is_ship(hull_m) else []
     return np.array([(each, y, 0.0, side) for each in x for y, side in ((starboard, -1), (port, 1))]).reshape(-1, 4)
 
 

@@ -18,8 +18,8 @@ CLIP_FRAMES = 12
 """A clip's last frame is scored. Those before it let the live protocol settle, and stand in for delayed data."""
 RADIO_M = 1000.0
 RANGE_M = 2048.0
-SIZE_CLASSES = {"small_ship": 0.0, "medium_ship": 60.0, "large_ship": 160.0}
-"""By least length. The layout has no classes, and an anchor head needs a few sizes."""
+SIZE_CLASSES = {"tour_boat": 0.0, "engineering_ship": 60.0, "cargo_ship": 160.0}
+"""By least length. The layout has no classes; these give an anchor head three sizes, and suit the shipped detector."""
 _HULL_MARGIN_M = 2.0
 
 
