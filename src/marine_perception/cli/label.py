@@ -9,7 +9,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from marine_perception.cli.run import add_input_options, open_inputs
+from marine_perception.cli.run import add_input_options, check_clocks, open_inputs
 from marine_perception.errors import InputError
 from marine_perception.fleet import Fleet
 from marine_perception.io.parameters import split_name
@@ -58,6 +58,7 @@ def _find_tracks(folder: Folder, rows: list[Row], args: argparse.Namespace) -> N
     if bare := [row for row in rows if not row.is_placed]:
         raise InputError(f"{bare[0].where} has only a track's number, which holds only in the folder that gave it")
     with open_inputs(args) as recording:
+        check_clocks(recording)
         frames = replay(Fleet(recording.settings), recording.readings())
         shown = tqdm(frames, total=recording.scan_count, unit="scan", disable=None)
         folder.find_tracks(shown, recording.settings, _source(args))

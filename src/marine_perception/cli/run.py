@@ -81,12 +81,22 @@ def execute(args: argparse.Namespace) -> int:
     with open_inputs(args) as recording:
         if args.out.resolve() in [Path(split_name(given)[1]).resolve() for given in args.inputs]:
             raise InputError(f"--out {args.out} is an input; give the results a folder of their own")
+        if not args.solo:
+            check_clocks(recording)
         run_recording(recording, args.out, args)
     return 0
 
 
 def open_inputs(args: argparse.Namespace) -> Recording:
     return open_recording(args.inputs, load_input_parameters(args), args.format)
+
+
+def check_clocks(recording: Recording) -> None:
+    """To be called before vessels that recorded apart are run together."""
+    if len(recording.sources) > 1:
+        from marine_perception.calibration.recorders import check_recorders
+
+        check_recorders(recording)
 
 
 def load_input_parameters(args: argparse.Namespace) -> Parameters:

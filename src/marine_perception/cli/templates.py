@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from marine_perception.cli.run import add_input_options, open_inputs
+from marine_perception.cli.run import add_input_options, check_clocks, open_inputs
 from marine_perception.errors import InputError
 from marine_perception.fleet import Fleet
 from marine_perception.io.recording import Recording
@@ -28,6 +28,7 @@ def execute(args: argparse.Namespace) -> None:
     with open_inputs(args) as recording:
         paths = {vessel: template_path(args.out, vessel) for vessel in recording.vessels}
         _check(paths, args)
+        check_clocks(recording)
         learned = _learn(recording)
     for note in recording.notes:
         print(f"warning: {note}", file=sys.stderr)

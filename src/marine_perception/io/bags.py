@@ -58,7 +58,7 @@ class Bag:
 
     def check_one_recording(self, topic: str) -> None:
         """Files that hold `topic` over the same time are different vessels' bags, not the parts of one."""
-        starts = {file: first[0] for file in self._files if (first := next(file.messages([topic]), None))}
+        starts = {file: found[0] for file in self._files if (found := next(file.messages([topic]), None))}
         for first, second in itertools.pairwise(sorted(starts, key=starts.__getitem__)):
             if first.span_ns[1] - starts[second] > _MAX_OVERLAP_NS:
                 raise InputError(

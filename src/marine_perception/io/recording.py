@@ -5,10 +5,11 @@ import itertools
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 
 from marine_perception.errors import InputError
-from marine_perception.io import bags, captures, cdr, scan_files
+from marine_perception.io import bags, captures, cdr, clocks, scan_files
 from marine_perception.io.parameters import Parameters, split_name
 from marine_perception.io.ros_readings import imu_sample
 from marine_perception.io.sources import Arrival, BagSource, RosMessage, Source, as_ros2, deserialize
@@ -16,6 +17,7 @@ from marine_perception.io.topics import LONE_NAME, ROLES, Catalogue
 from marine_perception.io.voyage.source import VoyageSource, open_voyages
 from marine_perception.readings import ImuSample, StaticTransform
 
+MAX_VESSELS = 64
 _KINDS = {"bag": bags.SUFFIXES, "capture": captures.SUFFIXES, "scans": scan_files.SUFFIXES}
 _SENSORS = {kind for kinds in ROLES.values() for kind in kinds}
 _EXPECTED = "a ROS bag (.bag, .mcap, .db3), a Velodyne capture (.pcap) or scan files (.pcd, .npy, .bin)"
@@ -25,7 +27,7 @@ class Recording:
     """The inputs of a fleet, merged by record time. Close it, or use it in a `with`."""
 
     def __init__(self, sources: Sequence[Source], files: ExitStack) -> None:
-        self._sources, self._files = sources, files
+        self.sources, self._files = sources, files
         self.settings = {vessel: own for source in sources for vessel, own in source.settings.items()}
         self.vessels = tuple(self.settings)
         self.topics = {vessel: roles for source in sources for vessel, roles in source.topics.items()}
@@ -38,23 +40,25 @@ class Recording:
         """0 where it is not known beforehand."""
         self.voyage = sources[0] if len(sources) == 1 and isinstance(sources[0], VoyageSource) else None
         """The input, if it is one vessel's voyage record."""
+        self._shifts = clocks.align(sources)
 
     def first_ns(self) -> int:
         """When the first sensor reading arrived."""
-        streams = (source.readings(False) for source in self._sources)
+        streams = (_merged_readings(source, False) for source in self.sources)
         timed = ((time_ns for _, time_ns, it in each if not isinstance(it, StaticTransform)) for each in streams)
         return min(itertools.chain.from_iterable(itertools.islice(times, 1) for times in timed), default=0)
 
     def skip_to(self, time_ns: int) -> None:
         """Lets the inputs leave out what arrived earlier, but for static transforms."""
-        for source in self._sources:
-            source.from_ns = time_ns
+        for source in self.sources:
+            source.from_ns = time_ns and time_ns + source.ahead_ns
 
     @property
     def notes(self) -> list[str]:
         """What has so far been found damaged or missing, for the user to see."""
-        notes = [note for source in self._sources for note in source.notes]
-        spans = sorted((source.span_ns, ", ".join(source.settings)) for source in self._sources if source.span_ns)
+        notes = [note for source in self.sources for note in source.notes] + self._shifts
+        spanned = [source for source in self.sources if source.span_ns]
+        spans = sorted((span, ", ".join(source.settings)) for source in spanned if (span := source.merged_span_ns()))
         for ((_, end_ns), early), ((start_ns, _), late) in itertools.combinations(spans, 2):
             if start_ns > end_ns:
                 gap = f"{(start_ns - end_ns) / 1e9:,.1f} s"
@@ -64,13 +68,14 @@ class Recording:
     def readings(self) -> Iterator[Arrival]:
         """Vessel, arrival time and reading: every static transform, then all else in order of arrival."""
         for static in (True, False):
-            yield from heapq.merge(*(source.readings(static) for source in self._sources), key=lambda each: each[1])
+            streams = (_merged_readings(source, static) for source in self.sources)
+            yield from heapq.merge(*streams, key=lambda each: each[1])
 
     def messages(self) -> Iterator[RosMessage]:
         """The same as serialised ROS 2 messages. A ROS 2 bag's are passed on as they are."""
         for static in (True, False):
-            streams = (source.messages(static) for source in self._sources)
-            yield from heapq.merge(*streams, key=lambda message: message.arrival_ns)
+            streams = (_merged_messages(source, static) for source in self.sources)
+            yield from heapq.merge(*streams, key=lambda message: message.merged_ns)
 
     def close(self) -> None:
         self._files.close()
@@ -80,6 +85,14 @@ class Recording:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _merged_readings(source: Source, static: bool) -> Iterator[Arrival]:
+    return ((vessel, time_ns - source.ahead_ns, reading) for vessel, time_ns, reading in source.readings(static))
+
+
+def _merged_messages(source: Source, static: bool) -> Iterator[RosMessage]:
+    return (replace(message, ahead_ns=source.ahead_ns) for message in source.messages(static))
 
 
 def open_recording(
@@ -96,6 +109,8 @@ def open_recording(
                 f"several inputs hold a vessel called {min(repeated)}. Name each vessel, as in alpha=BAG bravo=BAG; "
                 "for the parts of one bag, give their folder"
             )
+        if len(vessels) > MAX_VESSELS:
+            raise InputError(f"the inputs hold {len(vessels)} vessels; the limit is {MAX_VESSELS}")
         parameters.check_vessels(vessels)
         return Recording(sources, stack.pop_all())
 

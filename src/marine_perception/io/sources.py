@@ -1,5 +1,6 @@
 """What every kind of input offers, and how a bag offers it."""
 
+import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -8,9 +9,9 @@ from typing import Any
 from marine_perception.ingest.clouds import faulty_scan
 from marine_perception.io import cdr
 from marine_perception.io.bags import Bag, Offer
-from marine_perception.io.ros_readings import Converter
+from marine_perception.io.ros_readings import Converter, fix
 from marine_perception.io.salvage.remains import MAX_MESSAGE_BYTES
-from marine_perception.readings import Reading, Scan
+from marine_perception.readings import Fix, Reading, Scan
 from marine_perception.settings import Settings
 
 STATIC = "tf_static"
@@ -30,6 +31,12 @@ class RosMessage:
     """lidar, imu, gnss or tf_static."""
     msgtype: str
     cdr: bytes
+    ahead_ns: int = 0
+    """As in `Source`."""
+
+    @property
+    def merged_ns(self) -> int:
+        return self.arrival_ns - self.ahead_ns
 
 
 class Source(ABC):
@@ -42,13 +49,31 @@ class Source(ABC):
         self.offers: dict[str, Offer] = {}
         self.notes: list[str] = []
         self.span_ns: tuple[int, int] | None = None
-        """The first and last record time of a bag."""
+        """The first and last record time of a bag or a voyage record."""
         self.from_ns = 0
         """What arrived before this need not be read."""
+        self.ahead_ns = 0
+        """How far its record times are ahead of the clock by which the inputs are merged."""
 
     @abstractmethod
     def readings(self, static: bool) -> Iterator[Arrival]:
         """The static transforms, or all else, in order of arrival."""
+
+    def fixes(self) -> Iterator[tuple[str, int, Fix]]:
+        """The GNSS's readings alone."""
+        return iter(())
+
+    def between(self, start_ns: int, end_ns: int) -> Iterator[Arrival]:
+        """The static transforms, and the readings of a span of record time."""
+        before_ns, self.from_ns = self.from_ns, start_ns
+        try:
+            yield from self.readings(True)
+            yield from itertools.takewhile(lambda arrival: arrival[1] < end_ns, self.readings(False))
+        finally:
+            self.from_ns = before_ns
+
+    def merged_span_ns(self) -> tuple[int, int] | None:
+        return self.span_ns and (self.span_ns[0] - self.ahead_ns, self.span_ns[1] - self.ahead_ns)
 
     def messages(self, static: bool) -> Iterator[RosMessage]:
         """The same as ROS messages."""
@@ -86,6 +111,12 @@ class BagSource(Source):
                 self.notes.append(note)
             for reading in readings:
                 yield message.vessel, message.arrival_ns, reading
+
+    def fixes(self) -> Iterator[tuple[str, int, Fix]]:
+        vessels = {roles["gnss"]: vessel for vessel, roles in self.topics.items() if "gnss" in roles}
+        for time_ns, topic, data in self._bag.messages(vessels):
+            if (message := deserialize(as_ros2(self._bag, topic, data)[1], cdr.FIX)) is not None:
+                yield vessels[topic], time_ns, fix(message)
 
     def messages(self, static: bool) -> Iterator[RosMessage]:
         routes: dict[str, list[tuple[str, str]]] = {}

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from pypcd4 import PointCloud
 
+from marine_perception.arrays import Array
 from marine_perception.io import cdr
 from marine_perception.io.bag_writer import Record, write_bag
 from marine_perception.io.recording import Recording
@@ -29,7 +30,7 @@ class Weatherer:
 
     def __call__(self, scan: Scan) -> Scan:
         """Intensity stays on the sensor's scale: to 1, to 255, or to the brightest return so far."""
-        reflectivity = np.full(len(scan.xyz), _USUAL_REFLECTIVITY, np.float32)
+        reflectivity: Array = np.full(len(scan.xyz), _USUAL_REFLECTIVITY, np.float32)
         if scan.intensity is not None and (peak := float(scan.intensity.max(initial=0))) > 0:
             self._full_scale = max(self._full_scale, peak, 255.0 * (peak > 1))
             reflectivity = scan.intensity / self._full_scale

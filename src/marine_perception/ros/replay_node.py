@@ -78,7 +78,7 @@ class ReplayNode(SessionNode):
     def _read(self) -> RosMessage | None:
         message = next(self._messages, None)
         if message is not None and message.role != STATIC:
-            self._playhead.advance(message.arrival_ns)
+            self._playhead.advance(message.merged_ns)
         return message
 
     def _tick(self) -> None:

@@ -64,3 +64,8 @@ class Navigation:
         0.0, "Magnetic declination, east positive; 0 if the IMU already gives true north", bounds=(-180, 180)
     )
     accept_unknown_fix: bool = setting(False, "Use fixes whose driver leaves the status at UNKNOWN")
+    recorder_ahead_s: float | None = setting(
+        None,
+        "For bags recorded apart: how far this vessel's recording clock is ahead; unset, it is found or checked",
+        bounds=(-4e9, 4e9),
+    )

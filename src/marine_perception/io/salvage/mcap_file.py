@@ -16,6 +16,12 @@ from marine_perception.io.salvage.remains import Find, Message, Stream, Stump, T
 MAGIC = b"\x89MCAP0\r\n"
 
 
+def is_closed(path: Path) -> bool:
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - len(MAGIC), len(MAGIC)))
+        return file.read() == MAGIC
+
+
 def walk(path: Path, restarts: Sequence[int] = ()) -> Iterator[Find]:
     with path.open("rb") as file:
         stump = Stump(file)

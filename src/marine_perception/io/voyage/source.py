@@ -4,18 +4,19 @@ import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from mcap.records import Channel, Header, Message, Metadata
+from mcap.records import Header, Metadata
 from mcap.stream_reader import StreamReader
 
 from marine_perception.errors import InputError
 from marine_perception.io import cdr, wire
 from marine_perception.io.parameters import Parameters
-from marine_perception.io.salvage.remains import MAX_MESSAGE_BYTES
+from marine_perception.io.salvage import mcap_file
+from marine_perception.io.salvage.remains import Message, Topic
 from marine_perception.io.sources import STATIC, Arrival, RosMessage, Source
 from marine_perception.io.voyage import entries
 from marine_perception.io.voyage.preface import NAME, Preface
 from marine_perception.messages import PartnerReport
-from marine_perception.readings import Reading
+from marine_perception.readings import Fix, Reading
 from marine_perception.settings import Settings
 
 Event = Reading | PartnerReport | Settings
@@ -53,6 +54,17 @@ class VoyageSource(Source):
             if not isinstance(event, Settings | PartnerReport):
                 yield vessel, time_ns, event
 
+    def fixes(self) -> Iterator[tuple[str, int, Fix]]:
+        return ((vessel, time_ns, it) for vessel, time_ns, it in self.readings(False) if isinstance(it, Fix))
+
+    def merged_span_ns(self) -> tuple[int, int] | None:
+        """The record has no index, so its last file is read to find its end."""
+        if self.span_ns is None:
+            last = self._prefaces[-1]
+            end_ns = max((time_ns for _, time_ns, _ in self._read(last)), default=last.first_ns)
+            self.span_ns = self._prefaces[0].first_ns, end_ns
+        return super().merged_span_ns()
+
     def messages(self, static: bool) -> Iterator[RosMessage]:
         for vessel, time_ns, reading in self.readings(static):
             msgtype, data = wire.encode_reading(reading)
@@ -65,17 +77,18 @@ class VoyageSource(Source):
         return [*earlier, self._prefaces[-1]]
 
     def _read(self, preface: Preface) -> Iterator[tuple[str, int, bytes]]:
-        topics, last_ns = {}, preface.first_ns
-        with preface.path.open("rb") as file:
-            try:
-                for record in StreamReader(file, validate_crcs=True, record_size_limit=MAX_MESSAGE_BYTES).records:
-                    if isinstance(record, Channel):
-                        topics[record.id] = record.topic.removeprefix(f"/{preface.vessel}/")
-                    elif isinstance(record, Message):
-                        yield topics[record.channel_id], (last_ns := record.log_time), record.data
-            except Exception:  # Torn bytes fail in the reader, in LZ4 or in a checksum, each in its own way.
-                note = f"{preface.path} is cut short or damaged; its first {(last_ns - preface.first_ns) / 1e9:.1f} s"
-                self.notes += [text for text in [f"{note} are read"] if text not in self.notes]
+        topics, last_ns, whole = {}, preface.first_ns, mcap_file.is_closed(preface.path)
+        for found in mcap_file.walk(preface.path):
+            if isinstance(found, Topic):
+                topics[found.id] = found.name.removeprefix(f"/{preface.vessel}/")
+            elif isinstance(found, Message) and found.topic_id in topics:
+                yield topics[found.topic_id], (last_ns := found.time_ns), found.data
+            else:
+                whole = False
+        seconds = (last_ns - preface.first_ns) / 1e9
+        note = f"{preface.path} is cut short or damaged; what is whole of its first {seconds:.1f} s is read"
+        if not whole and note not in self.notes:
+            self.notes.append(note)
 
 
 def open_voyages(paths: Sequence[Path], name: str | None, parameters: Parameters) -> list[VoyageSource]:
@@ -103,5 +116,5 @@ def _preface(path: Path) -> Preface | None:
             return Preface.from_metadata(metadata.metadata, path) if isinstance(metadata, Metadata) else None
         except InputError:
             raise
-        except Exception:  # As in `_read`.
+        except Exception:  # Torn bytes fail in the reader in many ways.
             return None
