@@ -51,20 +51,32 @@ def fuzzed(rng, stamp_ns, frame_id):
     }
 
 
-def answer_all():
+def crowds(rng, stamp_ns, frame_id, reach_m):
+    """Two scans running with far more things than can be tracked, out to the end of the range."""
+    places = rng.uniform((-reach_m, -reach_m, 0), (reach_m, reach_m, 0), (20_000, 1, 3)) / 1.5
+    table = np.zeros(200_000, _POINT)
+    table["x"], table["y"], table["z"] = (places + np.linspace((0, 0, -0.5), (0.3, 0, 2), 10)).reshape(-1, 3).T
+    return {f"crowd {count}": cdr.serialize_table(table, stamp_ns + count * 10**8, frame_id) for count in (1, 2)}
+
+
+def answer_all(presets):
     """Prints a line for each: its name, its result's status and the CPU time."""
     from scenes import ALONE, scans
 
     from marine_perception.fleet import Vessel
+    from marine_perception.io.parameters import load_parameters
     from marine_perception.io.ros_readings import Converter
     from marine_perception.ros.sensors import decode
 
-    vessel, last = Vessel("alpha"), scans(ALONE.stream)[20]
+    settings = load_parameters(presets).settings("alpha")
+    vessel, last = Vessel("alpha", settings), scans(ALONE.stream)[20]
     for _, _, reading in ALONE.stream:
         if getattr(reading, "stamp_ns", 0) <= last.stamp_ns:
             vessel.push(reading)
     vessel.flush()
-    clouds = fuzzed(np.random.default_rng(0), last.stamp_ns - 15 * 10**8, last.frame_id)
+    rng = np.random.default_rng(0)
+    clouds = fuzzed(rng, last.stamp_ns - 17 * 10**8, last.frame_id)
+    clouds |= crowds(rng, last.stamp_ns - 3 * 10**8, last.frame_id, settings.lidar.max_range_m)
     resource.setrlimit(resource.RLIMIT_DATA, (CAP_BYTES, CAP_BYTES))
     for name, data in clouds.items():
         start_s = time.process_time()
@@ -75,4 +87,4 @@ def answer_all():
 
 
 if __name__ == "__main__":
-    answer_all()
+    answer_all(sys.argv[1:])

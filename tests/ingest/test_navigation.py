@@ -62,6 +62,15 @@ def test_undeclared_north_east_down_is_named():
     assert_reports_without_a_pose(results(run(NED), 1.5), "navigation.imu_world")
 
 
+def test_a_level_imu_that_reads_a_roll_of_180_degrees_is_not_believed():
+    def rolled(sample):
+        return replace(
+            sample, quat_xyzw=(Rotation.from_quat(sample.quat_xyzw) * Rotation.from_quat([1, 0, 0, 0])).as_quat()
+        )
+
+    assert_reports_without_a_pose(results(run(edited(SHORT.stream, ImuSample, rolled)), 1.5), "IMU")
+
+
 @pytest.mark.parametrize("declination_deg", [10.0, -10.0])
 def test_declination_is_east_positive(declination_deg):
     """True heading is magnetic heading plus declination; headings run clockwise, and yaw the other way."""

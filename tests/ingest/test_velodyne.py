@@ -31,7 +31,7 @@ def test_an_unknown_model_is_refused():
         VelodyneDecoder("VLP17")
 
 
-@pytest.mark.parametrize("first_us", [0, 3_599_950_000], ids=["", "across the hour"])
+@pytest.mark.parametrize("first_us", [0, 3_599_950_000, 2_300_000_000], ids=["", "across the hour", "25 min off"])
 @pytest.mark.parametrize(("stamped", "span"), [(0, (0, 0.1)), (-1, (-0.099, 0.001))])
 def test_point_times_count_from_the_header(first_us, stamped, span):
     packets = vlp16_packets(75, first_us=first_us)

@@ -43,6 +43,7 @@ def test_shipped_files_load():
         "\ufeff" + block("lidar:\n      max_range_m: 50.0  # \u00b0").replace("\n", "\r\n"),
         block("lidar.max_range_m: 50", "/**/ingest"),
         "lidar:\n  max_range_m: 50\n",
+        block("lidar.max_range_m: 5000e-02").replace(" ", "\N{NO-BREAK SPACE}"),
     ],
 )
 def test_spellings_of_one_value(file, text):
@@ -123,3 +124,9 @@ def test_every_default_is_within_its_own_limits():
 def test_the_reference_page_is_current():
     page = Path(__file__).parents[2] / "docs/parameters.md"
     assert page.read_text(encoding="utf-8") == reference(), f"run: {COMMAND}"
+
+
+def test_too_many_peers_are_refused(file):
+    peers = ", ".join(f"127.0.0.{number}" for number in range(2, 35))
+    with pytest.raises(SettingsError, match="33 addresses; the limit is 32"):
+        load_parameters([file(block(f"link.peers: [{peers}]"))]).settings("a")

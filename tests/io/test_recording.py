@@ -3,6 +3,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+import yaml
 from recordings import EPOCH_NS, XYZ, cloud, header, mounting, outing, velodyne_scan, vlp16_packets, write_bag
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
@@ -56,6 +57,38 @@ def test_no_metadata_and_no_definitions_are_needed(tmp_path):
     with closing(sqlite3.connect(file)) as database, database:
         database.execute("DELETE FROM message_definitions")
     assert len(read(bag)[1]) == len(read(file)[1]) == 9
+
+
+@pytest.mark.parametrize(
+    ("version", "history", "reliability", "durability", "liveliness"),
+    [(5, 3, 2, 2, 1), (9, "unknown", "best_effort", "volatile", "automatic")],
+    ids=["Humble", "Jazzy"],
+)
+def test_either_distributions_bag_after_a_reindex(tmp_path, version, history, reliability, durability, liveliness):
+    """Humble writes QoS as numbers, and its reindex leaves the storage's name empty."""
+    bag, never = write_bag(tmp_path / "one", outing(), "sqlite3"), {"sec": 9223372036, "nsec": 854775807}
+    qos = {"history": history, "depth": 0, "reliability": reliability, "durability": durability, "deadline": never}
+    qos |= {"lifespan": never, "liveliness": liveliness, "liveliness_lease_duration": never}
+    with closing(sqlite3.connect(bag / "one.db3")) as database, database:
+        profiles = yaml.safe_dump([qos | {"avoid_ros_namespace_conventions": False}])
+        database.execute("UPDATE topics SET offered_qos_profiles = ?", [profiles])
+    about = {"version": version, "storage_identifier": "", "relative_file_paths": ["one.db3"], "message_count": 9}
+    (bag / "metadata.yaml").write_text(yaml.safe_dump({"rosbag2_bagfile_information": about}))
+    recording, arrivals = read(bag)
+    assert (len(arrivals), recording.notes, recording.offers["usv"]["/velodyne_points"]) == (9, [], (True, False))
+
+
+def test_a_late_start_keeps_the_mountings(tmp_path):
+    with open_recording([write_bag(tmp_path / "one", [("/tf_static", EPOCH_NS, mounting()), *outing()])]) as recording:
+        recording.skip_to(STAMPS[2])
+        arrivals = list(recording.readings())
+    assert arrivals[0][2].translation_m[2] == 1.5 and [scan.stamp_ns for scan in scans(arrivals)] == STAMPS[2:]
+
+
+def test_too_many_vessels_are_refused(tmp_path):
+    bag = write_bag(tmp_path / "one", [(f"/boat{number}/points", EPOCH_NS, cloud()) for number in range(65)])
+    with pytest.raises(InputError, match="65 vessels; the limit is 64"):
+        read(bag)
 
 
 def test_odd_characters_in_a_path(tmp_path, monkeypatch):

@@ -8,6 +8,7 @@ from scenes import MARKS, PAIR, Block, Boat, Scene, assert_locked, between, resu
 from scipy.spatial import KDTree
 
 from marine_perception.errors import SettingsError
+from marine_perception.link import envelope
 from marine_perception.link.picture import Picture
 from marine_perception.link.stage import Link
 from marine_perception.messages import Obstacle
@@ -158,3 +159,11 @@ def test_a_lone_vessel_without_a_position_sends_nothing():
 def test_a_name_too_long_for_a_packet_is_refused():
     with pytest.raises(SettingsError, match="64 bytes"):
         Link("é" * 33, Settings())
+
+
+def test_a_packet_over_the_limit_is_refused_though_its_tag_is_good():
+    room = envelope.MAX_PACKET_BYTES - envelope.overhead_bytes("bravo")
+    fits, over = (envelope.seal(envelope.Envelope("bravo", 1, 0, 0, bytes(size)), b"k") for size in (room, room + 1))
+    assert len(envelope.unseal(fits, b"k").body) == room
+    with pytest.raises(envelope.RefusedError, match="malformed"):
+        envelope.unseal(over, b"k")

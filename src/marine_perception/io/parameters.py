@@ -136,6 +136,7 @@ def _parse(path: Path) -> yaml.MappingNode:
         data = file.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:
         raise SettingsError(f"{path} is over the limit of {MAX_FILE_BYTES:,} bytes for a parameter file")
+    data = data.replace("\N{NO-BREAK SPACE}".encode(), b" ")  # Text that is copied from a web page has them.
     try:
         depth = 0
         for event in yaml.parse(data, yaml.BaseLoader):

@@ -10,6 +10,7 @@ import rclpy
 from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
@@ -68,7 +69,8 @@ class SessionNode(Node):
     """A node that speaks in dataclasses."""
 
     def __init__(self, session: Session, name: str, **options: Any) -> None:
-        super().__init__(name, **options)
+        # No node reads ROS time, and a simulator's /clock would cost each of them a callback in Python per tick.
+        super().__init__(name, parameter_overrides=[Parameter("use_sim_time", value=False)], **options)
         self.session = session
         session.nodes.append(self)
         session.executor.add_node(self)
