@@ -50,6 +50,7 @@ def name_by_truth(site):
     return [it["id"] for it in objects if it]
 
 
+@pytest.mark.usefixtures("training")
 def test_four_commands_put_a_fine_tuned_model_to_use(site, tmp_path, capsys):
     objects = name_by_truth(site)
     assert 12 <= len(objects) <= 1.2 * len(set(objects))
@@ -71,6 +72,7 @@ def test_four_commands_put_a_fine_tuned_model_to_use(site, tmp_path, capsys):
     assert str(tmp_path / "mine" / "buoys.onnx") in (tmp_path / "run" / "settings.yaml").read_text()
 
 
+@pytest.mark.usefixtures("training")
 def test_training_says_what_the_labels_lack(site, tmp_path, capsys):
     def refusal():
         assert main(["train", "buoys", "--data", str(site), "--out", str(tmp_path / "mine")]) == 1

@@ -7,6 +7,7 @@ from marine_perception.messages import Templates
 from marine_perception.partner.matcher import Matcher
 
 
+@pytest.mark.usefixtures("training")
 def test_train_writes_a_model_that_the_matcher_runs_and_keeps_it(tmp_path, capsys):
     command = ["train", "partner", "--out", str(tmp_path), "--steps", "3", "--families", "20", "--nodes", "3"]
     assert main(command) == 0
@@ -20,6 +21,7 @@ def test_train_writes_a_model_that_the_matcher_runs_and_keeps_it(tmp_path, capsy
     assert path.read_bytes() == written
 
 
+@pytest.mark.usefixtures("training")
 def test_score_partner_prints_a_row_for_each_band(capsys):
     assert main(["train", "score-partner", "--hulls", "20", "--templates", "one"]) == 0
     rows = [line.split("|") for line in capsys.readouterr().out.splitlines() if line.startswith("|")][2:5]
