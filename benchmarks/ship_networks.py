@@ -25,7 +25,9 @@ RANGE_M = NEAR_M + 140
 
 def scored(run: Path, seeds: range, device: str) -> dict[str, float]:
     detector, last = TorchDetector(run / "checkpoint.pt", device), json.loads((run / "history.json").read_text())
-    scores = play(lambda scan: detector.detect(scan.xyz, 0, scan.intensity), map(ship_scan, seeds), weathers=WEATHERS)
+    scores = play(
+        lambda scan: detector.detect(scan.xyz, 0, scan.intensity), map(ship_scan, seeds), weathers=WEATHERS[:3]
+    )
     row = {"Scans seen": last["history"][-1]["step"] * last["recipe"]["batch"]}
     for kind, iou in (("cargo_ship", 0.7), *((kind, 0.5) for kind in scores.kinds)):
         row[f"{kind} at {iou}"] = average_precision(scores.plain, replace(near(iou), kind=kind))

@@ -83,7 +83,7 @@ class BaseDetector(ABC):
 
     def _match_anchors(self, voxels: Voxels) -> Found:
         design = self.design
-        inputs = anchors.inputs([voxels], design, design.shape) | {"least_score": np.float32([LEAST_SCORE])}
+        inputs = anchors.inputs([voxels], design, design.shape) | {"least_score": np.full(1, LEAST_SCORE, np.float32)}
         indices, scores, residuals, directions = self._run(inputs)
         best = np.argsort(-scores.max(axis=1))[:_MAX_ANCHORS]
         at = anchors.anchors(design, indices[best], design.low_m, design.shape)

@@ -21,7 +21,7 @@ def crops(voxels: Voxels, boxes: Array, voxel_m: float) -> dict[str, Array]:
     """
     x, y = np.ascontiguousarray(voxels.means[:, :2].T)
     boxes = np.ascontiguousarray(boxes, np.float32)
-    patches, frames = _crops(x, y, voxels.points, voxels.starts, voxels.counts, boxes, np.float32(voxel_m))
+    patches, frames = _crops(x, y, voxels.points, voxels.starts, voxels.counts, boxes, float(voxel_m))
     return {"patches": patches, "frames": frames}
 
 
@@ -64,7 +64,7 @@ def _crops(
         frame[0], frame[1], frame[4] = box[3], box[4], count
         frame[2], frame[3] = -box[0] * cos - box[1] * sin, box[0] * sin - box[1] * cos
         if count:
-            _patch(local, count, np.float32(min(2 * box[4] / box[3], 1)), patches[index])
+            _patch(local, count, min(2 * box[4] / box[3], 1), patches[index])
     return patches, frames
 
 
@@ -82,6 +82,7 @@ def _first_beyond(x: Array, limit: float) -> int:
 def _patch(local: Array, count: int, squeeze: float, patches: Array) -> None:
     """Farthest-point sampling, with a hull's length squeezed so that its cross-section gets its share of samples."""
     x, y, z = local[0], local[1], local[2]
+    ratio = np.float32(squeeze)
     gaps, owners = np.full(count, np.float32(1e30)), np.zeros(count, np.int32)
     ranks, chosen, made = gaps.view(np.int32), 0, min(count, PATCHES)
     for patch in range(made):
@@ -89,13 +90,13 @@ def _patch(local: Array, count: int, squeeze: float, patches: Array) -> None:
         for axis in range(9):
             patches[patch, axis] = local[axis % 3, chosen]
         for i in range(count):
-            dx, dy, dz = (x[i] - cx) * squeeze, y[i] - cy, z[i] - cz
+            dx, dy, dz = (x[i] - cx) * ratio, y[i] - cy, z[i] - cz
             gap = dx * dx + dy * dy + dz * dz
             owners[i] = patch if gap < gaps[i] else owners[i]
             gaps[i] = min(gap, gaps[i])
         for i in range(count):  # A gap's leading bits with the index behind them: a maximum that vectorises.
             best = max(best, np.int32((ranks[i] & -_CANDIDATES) | i))
-        chosen = best & (_CANDIDATES - 1)
+        chosen = int(best) & (_CANDIDATES - 1)
     for i in range(count):
         row = patches[owners[i]]
         row[9] += 1

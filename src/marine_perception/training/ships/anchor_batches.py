@@ -37,7 +37,12 @@ def anchor_batch(examples: Sequence[Example], design: Design, shape: Sizes, rng:
         backward.append(coded[1].astype(np.int64))
     label = np.concatenate(labels)
     targets = {"residuals": np.concatenate(residuals), "backward": np.concatenate(backward)}
-    return anchors.inputs(scans, design, shape) | targets | {"labels": label, "matched": np.flatnonzero(label > EMPTY)}
+    return {
+        **anchors.inputs(scans, design, shape),
+        **targets,
+        "labels": label,
+        "matched": np.flatnonzero(label > EMPTY),
+    }
 
 
 def _corner(example: Example, design: Design, shape: Sizes, rng: Generator) -> list[float]:

@@ -46,7 +46,7 @@ def _moved(xyz: Array, boxes: Array, lift_m: float, rng: Generator) -> tuple[Arr
     """Mirrored, turned about the LiDAR, scaled in plan and in height, and lifted."""
     mirror, turn, scale = 1 - 2 * int(rng.integers(2)), rng.uniform(0, 2 * np.pi), np.exp(rng.normal(0, 0.06))
     cos, sin, tall = scale * np.cos(turn), scale * np.sin(turn), scale * np.exp(rng.normal(0, 0.07))
-    matrix = np.float32([[cos, sin, 0], [-sin * mirror, cos * mirror, 0], [0, 0, tall]])
+    matrix = np.array([[cos, sin, 0], [-sin * mirror, cos * mirror, 0], [0, 0, tall]], np.float32)
     xyz, boxes = xyz @ matrix, boxes * (1, 1, 1, scale, scale, tall, mirror) + (0, 0, 0, 0, 0, 0, turn)
     boxes[:, :3] = boxes[:, :3] @ matrix
     for rows in (xyz, boxes):

@@ -108,7 +108,7 @@ def _decoys(means: Array, design: Design, rng: Generator) -> Array:
     boxes = np.zeros((_DECOYS * bool(len(means)), 7))
     for box in boxes:
         box[2:6] = np.multiply(design.anchors[rng.integers(len(design.anchors))], np.exp(rng.normal(0, 0.3)))
-        places = means[rng.integers(len(means), size=500)] @ np.complex64([1, 1j, 0])
+        places = means[rng.integers(len(means), size=500)] @ np.array([1, 1j, 0], np.complex64)
         near = places[np.abs(places - places[0]) < box[3] / 2]
         box[:2], box[6] = (near.mean().real, near.mean().imag), np.angle(((near - near.mean()) ** 2).sum()) / 2
         box[6] += rng.normal(0, 0.1) + np.pi * rng.integers(2)

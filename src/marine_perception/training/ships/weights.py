@@ -43,7 +43,8 @@ def load(path: Path) -> Network:
 
 def adapted(network: Network, design: Design) -> dict[str, Any]:
     """Its weights, for `design`. A class that is new to the default network starts as the nearest in length."""
-    state, known = network.state_dict() | {"_extra_state": asdict(design)}, network.design
+    state: dict[str, Any] = network.state_dict() | {"_extra_state": asdict(design)}
+    known = network.design
     if design.classes != known.classes:
         lengths = np.log([anchor[1] for anchor in known.anchors])
         nearest = [int(np.abs(lengths - np.log(anchor[1])).argmin()) for anchor in design.anchors]
