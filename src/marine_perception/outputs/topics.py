@@ -4,52 +4,31 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from marine_perception.io import cdr
-from marine_perception.messages import Obstacles
+from marine_perception.messages import Obstacles, Pose
 from marine_perception.outputs import display, ranges
 from marine_perception.outputs.frames import POSE, MapFrame
 
 STATIC = "/tf_static"
-VIEW_TYPES = {
+TYPES = {
     STATIC: cdr.TRANSFORMS,
     "/tf": cdr.TRANSFORMS,
     "pose": POSE,
     "markers": display.MARKERS,
     "detections": display.DETECTIONS,
+    "scan": ranges.LASER_SCAN,
+    "rejected_points": cdr.CLOUD,
 }
-"""By topic, relative to the vessel's namespace: what a result alone gives."""
-TYPES = VIEW_TYPES | {"scan": ranges.LASER_SCAN, "rejected_points": cdr.CLOUD}
+"""By topic, relative to the vessel's namespace."""
 
-Wanted = Callable[[str], bool]
 Serialised = Iterator[tuple[str, bytes]]
 
 
-class View:
-    """The topics of VIEW_TYPES. Each message is built only if `wanted` says that its topic has a reader."""
-
-    def __init__(self, wanted: Wanted) -> None:
-        self._wanted = wanted
-        self._map: MapFrame | None = None
-
-    def messages(self, result: Obstacles) -> Serialised:
-        if result.pose is not None:
-            if self._map is None:
-                self._map = MapFrame(result.vessel, result.pose)
-                yield STATIC, self._map.on_earth(result.stamp_ns)
-            if self._wanted("/tf"):
-                yield "/tf", self._map.transform(result.stamp_ns, result.pose)
-            if self._wanted("pose"):
-                yield "pose", self._map.pose(result.stamp_ns, result.pose)
-        if self._wanted("markers"):
-            yield "markers", display.markers(result)
-        if self._wanted("detections") and (found := display.detections(result)):
-            yield "detections", found
-
-
 class Topics:
-    """The topics of TYPES."""
+    """Each message is built only if `wanted` says that its topic has a reader."""
 
-    def __init__(self, max_range_m: float, wanted: Wanted = lambda _: True) -> None:
-        self._max_range_m, self._wanted, self._view = max_range_m, wanted, View(wanted)
+    def __init__(self, max_range_m: float, wanted: Callable[[str], bool] = lambda _: True) -> None:
+        self._max_range_m, self._wanted = max_range_m, wanted
+        self._map: MapFrame | None = None
         self._was_blind = False
 
     def messages(self, scan: Mapping[str, Any]) -> Serialised:
@@ -58,7 +37,12 @@ class Topics:
         `scan` tells of blindness once, with no range in it, and then stops, so that Nav2's own timeout fires.
         """
         result: Obstacles = scan["obstacles"]
-        yield from self._view.messages(result)
+        if result.pose is not None:
+            yield from self._placed(result, result.pose)
+        if self._wanted("markers"):
+            yield "markers", display.markers(result)
+        if self._wanted("detections") and (found := display.detections(result)):
+            yield "detections", found
         blind = result.status == "blind"
         if self._wanted("scan") and not (blind and self._was_blind):
             nearest = ranges.nearest(result, scan.get("fused_points"), self._max_range_m)
@@ -66,3 +50,12 @@ class Topics:
         self._was_blind = blind
         if self._wanted("rejected_points") and "ego" in scan and (rejected := scan["ego"].rejected) is not None:
             yield "rejected_points", display.point_cloud(result, rejected[:, :3], why=rejected[:, 3])
+
+    def _placed(self, result: Obstacles, pose: Pose) -> Serialised:
+        if self._map is None:
+            self._map = MapFrame(result.vessel, pose)
+            yield STATIC, self._map.on_earth(result.stamp_ns)
+        if self._wanted("/tf"):
+            yield "/tf", self._map.transform(result.stamp_ns, pose)
+        if self._wanted("pose"):
+            yield "pose", self._map.pose(result.stamp_ns, pose)

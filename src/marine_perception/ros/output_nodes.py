@@ -11,10 +11,9 @@ from marine_perception.messages import Ego, FusedCloud, Obstacles
 from marine_perception.messages.health import ERROR, OK, Vital, vital
 from marine_perception.outputs.helm import Helm
 from marine_perception.outputs.ranges import LASER_SCAN
-from marine_perception.outputs.topics import TYPES, Topics
+from marine_perception.outputs.topics import STATIC, TYPES, Topics
 from marine_perception.ros.convert import from_ros, named_type, ros_type
-from marine_perception.ros.display import Outlets
-from marine_perception.ros.session import POLL_S, RELIABLE, Session, SessionNode
+from marine_perception.ros.session import LATCHED, POLL_S, RELIABLE, Session, SessionNode
 from marine_perception.ros.stage_node import RESULTS, Berth, declare_settings
 
 OUTPUTS = "outputs"
@@ -31,8 +30,11 @@ class OutputsNode(SessionNode):
     def __init__(self, session: Session, berth: Berth) -> None:
         super().__init__(session, OUTPUTS, automatically_declare_parameters_from_overrides=True)
         self._settings = declare_settings(self, berth)
-        self._outlets = Outlets(self, TYPES)
-        self._topics = Topics(self._settings.lidar.max_range_m, self._outlets.has_reader)
+        self._outlets = {
+            topic: self.create_publisher(named_type(msgtype), topic, LATCHED if topic == STATIC else RELIABLE)
+            for topic, msgtype in TYPES.items()
+        }
+        self._topics = Topics(self._settings.lidar.max_range_m, self._has_reader)
         self._steers = bool(self._settings.outputs.autopilot_topic or self._settings.outputs.nmea_address)
         self._helm = self._take_helm() if self._steers and not berth.replayed else None
         self._said = ""
@@ -57,6 +59,9 @@ class OutputsNode(SessionNode):
         self.every(POLL_S, lambda: self._watch(helm))
         return helm
 
+    def _has_reader(self, topic: str) -> bool:
+        return bool(self._outlets[topic].get_subscription_count())
+
     def _hold_ego(self, data: bytes) -> None:
         """It stays serialised unless someone wants its rejected points."""
         self._ego = data
@@ -64,10 +69,11 @@ class OutputsNode(SessionNode):
     def _take(self, scan: dict[str, Any]) -> None:
         if self._helm:
             self._helm.take(scan[RESULTS], scan.get(_POINTS), time.time_ns())
-        if self._ego and self._outlets.has_reader("rejected_points"):
+        if self._ego and self._has_reader("rejected_points"):
             ego = from_ros(Ego, deserialize_message(self._ego, ros_type(Ego)))
             scan |= {"ego": ego} if ego.stamp_ns == scan[RESULTS].stamp_ns else {}
-        self._outlets.publish(self._topics.messages(scan))
+        for topic, data in self._topics.messages(scan):
+            self._outlets[topic].publish(data)
 
     def _watch(self, helm: Helm) -> None:
         helm.watch(time.time_ns())
