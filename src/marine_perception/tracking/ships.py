@@ -19,9 +19,9 @@ _MEMORY = 0.85
 """Of a ship's belief, from one scan to the next."""
 _LIFETIME_S = 2.0
 _MARGIN_M = 1.0
-_MAX_CENTRES, _MIN_SPAN_S = 50, 1.2
+_MAX_BOXES, _MIN_SPAN_S = 50, 1.2
 _SCATTER_M, _SCATTER_SHARE, _SCANS_PER_ERROR = 0.2, 0.003, 4
-"""A centre is never taken to be surer than this, plus a share of the length; and its error lasts for several scans."""
+"""A box's end is never taken to be surer than this, plus a share of the length; and its error lasts for several scans."""
 _SIGNIFICANT, _STILL_SIGNIFICANT = 3.5, 2.0
 
 
@@ -37,7 +37,8 @@ class Ship:
         self.moving = False
         self.sources: list[int] = []
         """The vessels that last had returns of it."""
-        self._centres: deque[tuple[float, float, float]] = deque(maxlen=_MAX_CENTRES)
+        self._ends: deque[Array] = deque(maxlen=_MAX_BOXES)
+        """Of each box: its time, then x and y of one end, and of the other."""
         self._votes: dict[str, float] = defaultdict(float)
         self._found = 0
 
@@ -53,21 +54,26 @@ class Ship:
         self.box += max(1 / self._found, _LEAST_GAIN) * step
         self._votes[kind] += score
         self.belief += (1 - _MEMORY) * (score - self.belief)
-        self._centres.append((time_s, box[0], box[1]))
+        half = planar_rotation(self.box[6] + math.remainder(box[6] - self.box[6], math.pi))[:, 0] * box[3] / 2
+        self._ends.append(np.array([time_s, *(box[:2] + half), *(box[:2] - half)]))
 
     def fit_motion(self) -> tuple[Array, Array] | None:
-        """The velocity of a straight line through its last centres, and the covariance; None while they are too few.
+        """Its velocity and the covariance; None while its boxes are too few.
 
+        The detector guesses the end that it cannot see, so each end gets a straight line, and the steadier counts more.
         The velocity is zero unless it is significant, which `moving` then says.
         """
-        if len(self._centres) < 2 * _SCANS_PER_ERROR or self._centres[-1][0] - self._centres[0][0] < _MIN_SPAN_S:
+        if len(self._ends) < 2 * _SCANS_PER_ERROR or self._ends[-1][0] - self._ends[0][0] < _MIN_SPAN_S:
             return None
-        rows = np.array(self._centres)
+        rows = np.array(self._ends)
         rows -= rows.mean(axis=0)
         times, spread = rows[:, 0], rows[:, 0] @ rows[:, 0]
-        velocity = times @ rows[:, 1:] / spread
-        errors = rows[:, 1:] - np.outer(times, velocity)
-        scatter = errors.T @ errors / (len(rows) - 2) + (_SCATTER_M + _SCATTER_SHARE * self.box[3]) ** 2 * np.eye(2)
+        slopes = times @ rows[:, 1:] / spread
+        errors = (rows[:, 1:] - np.outer(times, slopes)).reshape(-1, 2, 2)
+        least = (_SCATTER_M + _SCATTER_SHARE * self.box[3]) ** 2 * np.eye(2)
+        weights = np.linalg.inv(np.einsum("nei,nej->eij", errors, errors) / (len(rows) - 2) + least)
+        scatter = np.linalg.inv(weights.sum(axis=0))
+        velocity = scatter @ np.einsum("eij,ej->i", weights, slopes.reshape(2, 2))
         covariance = scatter * _SCANS_PER_ERROR / spread
         significance = math.sqrt(velocity @ np.linalg.solve(covariance, velocity))
         needed = _STILL_SIGNIFICANT if self.moving else _SIGNIFICANT
