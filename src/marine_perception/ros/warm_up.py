@@ -5,9 +5,12 @@ import fcntl
 from collections.abc import Collection
 from pathlib import Path
 
+import numpy as np
+
 from marine_perception.fleet import Fleet
 from marine_perception.io.recording import open_recording
 from marine_perception.pipeline import LINK, STAGES, Stage
+from marine_perception.readings import Scan
 from marine_perception.resources import resource
 from marine_perception.settings import Mounting, Navigation, Settings
 
@@ -27,5 +30,14 @@ def warm_up(settings: Settings, stages: Collection[Stage] = STAGES, *, hurried: 
         fleet, frames = Fleet(dict.fromkeys(recording.vessels, settings), last=last), 0
         for vessel, arrival_ns, reading in recording.readings():
             frames += len(fleet.push(vessel, reading, arrival_ns))
-            if frames >= (HURRIED_FRAMES if hurried else FRAMES):
+            if frames >= (HURRIED_FRAMES if hurried else FRAMES) and isinstance(reading, Scan):
+                fleet.push(vessel, _walled(reading), arrival_ns)
+                fleet.flush()
                 return
+
+
+def _walled(scan: Scan) -> Scan:
+    """The demo has no shore, which has kernels of its own."""
+    bearing, z_m = np.meshgrid(np.linspace(-np.pi, np.pi, 900), np.linspace(0, 2, 4))
+    xyz = np.column_stack([15 * np.cos(bearing).ravel(), 15 * np.sin(bearing).ravel(), z_m.ravel()])
+    return Scan(scan.stamp_ns + 1, xyz.astype(np.float32), frame_id=scan.frame_id)
