@@ -20,8 +20,8 @@ class _Partner(NamedTuple):
 
 
 class PartnerTopics:
-    """Once for each own scan, and only while someone listens. A silent or blind partner gives no message, since an
-    empty one would read as clear water."""
+    """Once for each own scan, and only while someone listens. An empty message would read as clear water, so a
+    silent or blind partner gives none, and a degraded one, which may be covered or in fog, no empty one."""
 
     def __init__(self, node: Node, vessel: str) -> None:
         self._node, self._vessel = node, vessel
@@ -40,13 +40,16 @@ class PartnerTopics:
                 self._show(partner, ego, pose)
 
     def _show(self, partner: _Partner, ego: Ego, pose: Pose) -> None:
+        well = partner.picture.newest.status == "ok"
         if partner.points.get_subscription_count():
             cloud = partner.picture.take_points(ego.stamp_ns, pose, ego.time_ns, ego.water_z_m)
-            partner.points.publish(to_ros(cloud, level_frame(self._vessel)))
+            if well or len(cloud.xyz):
+                partner.points.publish(to_ros(cloud, level_frame(self._vessel)))
         if partner.detections.get_subscription_count():
             tracks = partner.picture.tracks(pose, ego.time_ns)
             result = Obstacles(ego.stamp_ns, ego.time_ns, self._vessel, "ok", (), 1, 0, pose, (), tracks)
-            partner.detections.publish(detections(result))
+            if well or tracks:
+                partner.detections.publish(detections(result))
 
     def _open(self, report: PartnerReport) -> _Partner:
         if len(self._partners) == MAX_PARTNERS:
