@@ -1,6 +1,7 @@
 import numpy as np
 from scenes import Block, Boat, Scene, between, edited, run
 
+from marine_perception.io.result_lines import result_line
 from marine_perception.io.weathering import Weatherer
 from marine_perception.readings import Scan
 from marine_perception.weather import Weather
@@ -14,6 +15,7 @@ def test_fog_is_no_obstacle_and_no_clear_water_and_a_pole_in_it_is_seen():
         assert frame.result.status == "degraded" and any("fog" in reason for reason in frame.result.reasons)
         assert frame.result.obstacles == tuple(SCENE.reports(frame.result, POLE)) != ()
         assert np.isclose(frame.messages["ego"].visibility_m, 12)
+        assert result_line(frame.result)["visibility_m"] == 12
 
 
 def test_clear_air_has_no_limit():

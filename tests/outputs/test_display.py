@@ -53,6 +53,11 @@ def test_water_that_is_not_seen_is_painted():
     assert status.text == "alpha: blind\nthe LiDAR is silent" and len(unseen.points) == 3 * 72
 
 
+def test_fog_is_painted_from_where_the_view_ends():
+    corners = markers(result(visibility_m=80.0))[-1].points
+    assert {round(np.hypot(each.x, each.y)) for each in corners} == {80, 110} and len(corners) == 6 * 72
+
+
 def test_the_transforms_put_two_vessels_in_one_frame():
     pose = Pose(35.93, 120.18, 0.0, 0.0, 0.0)
     transform = decoded(MapFrame("usv", pose).on_earth(0), cdr.TRANSFORMS).transforms[0].transform

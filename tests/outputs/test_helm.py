@@ -43,13 +43,30 @@ def test_both_are_off_by_default():
     assert Helm(Settings(), None).plotter is None and not Settings().outputs.autopilot_topic
 
 
-@pytest.mark.parametrize("changes", [{"status": "blind"}, {"unseen_sectors": ALL_ROUND}, {"time_ns": START_NS - 10**9}])
-def test_a_blind_covered_or_late_result_stops_the_scan_and_warns_the_plotter(bridge, changes):
+@pytest.mark.parametrize(
+    ("changes", "points"),
+    [
+        ({"status": "blind"}, NO_POINTS),
+        ({"unseen_sectors": ALL_ROUND}, NO_POINTS),
+        ({"visibility_m": 12.0, "obstacles": ()}, NO_POINTS),
+        ({"time_ns": START_NS - 10**9}, NO_POINTS),
+        ({}, None),
+    ],
+)
+def test_a_blind_covered_fogbound_or_late_result_stops_the_scan_and_warns_the_plotter(bridge, changes, points):
     bridge.helm.take(result(), NO_POINTS, START_NS)
     assert (len(bridge.scans), bridge.heard(), bridge.helm.withheld) == (1, [("object", "T")], "")
-    bridge.helm.take(result(1, **changes), NO_POINTS, START_NS + 10**8)
+    for tenth in range(1, 6):
+        bridge.helm.take(result(tenth, **changes), points, START_NS + tenth * 10**8)
     assert (len(bridge.scans), bridge.heard()) == (1, [("object", "L"), ("BLIND", "T")])
     assert bridge.helm.withheld
+
+
+def test_targets_outlast_the_scans_that_a_busy_computer_drops(bridge):
+    for tenth in range(16):
+        answer = result(tenth, status="blind", obstacles=()) if tenth % 2 else result(tenth)
+        bridge.helm.take(answer, NO_POINTS, answer.time_ns)
+    assert (len(bridge.scans), bridge.heard(), bridge.helm.withheld) == (8, [("object", "T")], "")
 
 
 def test_when_results_stop_the_plotter_is_warned_again_and_again(bridge):

@@ -59,3 +59,10 @@ def test_blindness_loses_the_targets_and_puts_a_warning_on_the_vessel():
     assert [(each.name, each.status) for each in blind] == [("object", "L"), ("BLIND", "T")]
     assert 0 < blind[1].distance < 0.001 and blind[1].target_number == 49
     assert [(each.name, each.status) for each in clear] == [("BLIND", "L")]
+
+
+def test_fog_keeps_the_targets_and_its_warning_does_not_flicker():
+    targets = Targets()
+    answers = (result(n, visibility_m=30.0 if n in (0, 2, 4) else None) for n in range(30))
+    sent = [(n, it.name, it.status) for n, each in enumerate(answers) for it in parsed(targets.sentences(each))[::2]]
+    assert sent == [(0, "FOG", "T"), (0, "object", "T"), (20, "FOG", "L"), (20, "object", "T")]

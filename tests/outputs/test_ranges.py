@@ -90,6 +90,15 @@ def test_a_blind_vessel_gives_one_scan_with_no_range_then_none_and_no_detections
     assert np.isposinf(decoded(clear["scan"]).ranges).all() and "detections" in clear
 
 
+def test_in_fog_no_beam_is_clear_and_what_is_known_stays():
+    foggy = result(obstacles=(TO_PORT,), visibility_m=12.0)
+    level, autopilot = scans(foggy, cloud((4, 0, 0.999)))
+    assert not np.isinf(level.ranges).any() and level.ranges[[360, 540]] == pytest.approx([4, 19.5])
+    assert {bearing for bearing, cm in mavlink(autopilot)[0].items() if cm != UNKNOWN_CM} == {0, 265, 270, 275}
+    something, nothing = published(foggy, result(obstacles=(), visibility_m=12.0))
+    assert "detections" in something and "detections" not in nothing
+
+
 def test_a_costmap_with_the_shipped_settings_forgets_a_boat_that_has_left():
     """Marks and clears cells by the rules of Nav2's obstacle layer."""
     costmap = yaml.safe_load(resource("launch/nav2_costmap.yaml").read_text())["local_costmap"]["local_costmap"]

@@ -32,6 +32,7 @@ def result_line(result: Obstacles) -> dict[str, Any]:
         line["reasons"] = list(result.reasons)
     if result.unseen_sectors and result.status != "blind":
         line["unseen_deg"] = [list(arc) for arc in arcs_deg(result.unseen_sectors)]
+    line |= _rounded(1, visibility_m=result.visibility_m)
     line |= {"points": int(result.returns), "link_bytes": int(result.link_bytes)}
     obstacles = [_obstacle(obstacle, result.pose) for obstacle in result.obstacles]
     if (pose := result.pose) is not None:

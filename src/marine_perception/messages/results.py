@@ -50,3 +50,5 @@ class Obstacles:
     obstacles: tuple[Obstacle, ...]
     unseen_sectors: tuple[int, ...] = ()
     """As in `Ego`. No obstacle there does not mean clear water."""
+    visibility_m: float | None = None
+    """As in `Ego`. Nor does it further off than this."""

@@ -1,6 +1,5 @@
 """Obstacles as `vision_msgs` detections and as markers, and points as clouds, each serialised."""
 
-import itertools
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -12,7 +11,7 @@ from marine_perception.io import cdr, wire
 from marine_perception.messages import Obstacle, Obstacles
 from marine_perception.outputs.frames import level_frame, level_pose
 from marine_perception.outputs.trust import sees_nothing, unseen_sectors
-from marine_perception.sectors import SECTOR_DEG
+from marine_perception.sectors import ALL_ROUND, SECTOR_DEG
 
 DETECTIONS = "vision_msgs/msg/Detection3DArray"
 MARKERS = "visualization_msgs/msg/MarkerArray"
@@ -28,12 +27,12 @@ _COLOURS = {"unknown": (1.0, 0.55, 0.2), "usv": (0.3, 0.9, 0.4), "shore": (0.7, 
 _STATUS_COLOURS = {"ok": (1.0, 1.0, 1.0), "degraded": (1.0, 0.8, 0.2)}
 _LIFE_S = 2
 _ARROW_S = 5.0
-_UNSEEN_RADIUS_M = 30.0
+_UNSEEN_DEPTH_M = 30.0
 
 
 def detections(result: Obstacles) -> bytes | None:
-    """None while the LiDAR sees nothing: the message has no status, so an empty one would read as clear water."""
-    if sees_nothing(result):
+    """None while the LiDAR sees nothing, or only fog: with no status, an empty message would read as clear water."""
+    if sees_nothing(result) or (result.visibility_m is not None and not result.obstacles):
         return None
     header = cdr.header(result.stamp_ns, level_frame(result.vessel))
     return wire.encode(DETECTIONS, header=header, detections=[_detection(each, header) for each in result.obstacles])
@@ -60,7 +59,9 @@ def markers(result: Obstacles) -> bytes:
         *(part for obstacle in result.obstacles for part in _obstacle_parts(obstacle)),
     ]
     if sectors := unseen_sectors(result):
-        parts.append(_part("unseen", _TRIANGLES, _ALARM, 0.25, (1, 1, 1), points=_wedges(sectors)))
+        parts.append(_part("unseen", _TRIANGLES, _ALARM, 0.25, (1, 1, 1), points=_band(sectors, 0.0)))
+    if result.visibility_m is not None:
+        parts.append(_part("fog", _TRIANGLES, _ALARM, 0.25, (1, 1, 1), points=_band(ALL_ROUND, result.visibility_m)))
     shared = {
         "header": cdr.header(result.stamp_ns, level_frame(result.vessel)),
         "lifetime": wire.make("builtin_interfaces/msg/Duration", sec=_LIFE_S),
@@ -100,13 +101,16 @@ def _part(
     return {"ns": group, "type": shape, "color": paint, "scale": size, "pose": level_pose(*place), **more}
 
 
-def _wedges(sectors: tuple[int, ...]) -> list[Any]:
-    def rim(sector: float) -> Any:
-        bearing = math.radians(sector * SECTOR_DEG)
-        return wire.geometry("Point", _UNSEEN_RADIUS_M * math.cos(bearing), _UNSEEN_RADIUS_M * math.sin(bearing), 0.0)
+def _band(sectors: tuple[int, ...], near_m: float) -> list[Any]:
+    """The corners of the triangles that cover the sectors, from that range outwards."""
 
-    centre = wire.geometry("Point", 0.0, 0.0, 0.0)
-    return list(itertools.chain.from_iterable((centre, rim(each - 0.5), rim(each + 0.5)) for each in sectors))
+    def corner(sector: float, range_m: float) -> Any:
+        bearing = math.radians(sector * SECTOR_DEG)
+        return wire.geometry("Point", range_m * math.cos(bearing), range_m * math.sin(bearing), 0.0)
+
+    far_m = near_m + _UNSEEN_DEPTH_M
+    outer, inner = ((-0.5, near_m), (-0.5, far_m), (0.5, far_m)), ((-0.5, near_m), (0.5, far_m), (0.5, near_m))
+    return [corner(each + side, range_m) for each in sectors for side, range_m in outer + inner * (near_m > 0)]
 
 
 def point_cloud(result: Obstacles, xyz: Array, **fields: Array) -> bytes:

@@ -3,6 +3,9 @@
 import socket
 from collections.abc import Callable
 
+import numpy as np
+
+from marine_perception.arrays import Array
 from marine_perception.messages import FusedCloud, Obstacles, Pose
 from marine_perception.outputs import ranges
 from marine_perception.outputs.nmea import Targets
@@ -11,6 +14,9 @@ from marine_perception.settings import Settings
 from marine_perception.settings.outputs import endpoint
 
 _NO_RESULTS = "no results are coming"
+_GRACE_NS = 500_000_000
+"""A shorter gap is passed over in silence. A busy computer drops scans, each `blind`, and the plotter's targets must
+outlast those."""
 
 
 class Helm:
@@ -23,23 +29,24 @@ class Helm:
         self._autopilot, self._max_range_m = autopilot, settings.lidar.max_range_m
         self.plotter = Plotter(settings.outputs.nmea_address) if settings.outputs.nmea_address else None
         self._targets = Targets(settings.outputs.nmea_first_target)
-        self._result_ns = 0
+        self._result_ns = self._sent_ns = 0
         self._trusted = False
         """Whether there has been a live result. From then on the plotter is warned of every gap."""
 
     def take(self, result: Obstacles, cloud: FusedCloud | None, now_ns: int) -> None:
-        self._result_ns, self.withheld = now_ns, unfit(result, now_ns)
-        self._trusted |= not self.withheld
-        if not self.withheld and sees_nothing(result):
-            self.withheld = "the LiDAR sees nothing"
-        if self.withheld:
+        self._result_ns, cause = now_ns, unfit(result, now_ns)
+        self._trusted |= not cause
+        nearest = ranges.nearest(result, cloud, self._max_range_m)
+        if sees_nothing(result) or np.isnan(nearest).all():
+            cause = cause or "the LiDAR sees nothing"
+        elif cloud is None:
+            cause = cause or "results come without their fused_points"
+        if not cause:
+            self._sent_ns, self.withheld = now_ns, ""
+            self._send(result, nearest)
+        elif abs(now_ns - self._sent_ns) >= _GRACE_NS:
+            self.withheld = cause
             self._warn(now_ns, result.pose)
-            return
-        if self._autopilot and cloud is not None:
-            nearest = ranges.nearest(result, cloud, self._max_range_m)
-            self._autopilot(ranges.autopilot_scan(result, nearest, self._max_range_m))
-        if self.plotter:
-            self.plotter.send(self._targets.sentences(result))
 
     def watch(self, now_ns: int) -> None:
         """Call it several times a second."""
@@ -51,6 +58,12 @@ class Helm:
         if self.plotter:
             self._warn(now_ns)
             self.plotter.close()
+
+    def _send(self, result: Obstacles, nearest: Array) -> None:
+        if self._autopilot:
+            self._autopilot(ranges.autopilot_scan(result, nearest, self._max_range_m))
+        if self.plotter:
+            self.plotter.send(self._targets.sentences(result))
 
     def _warn(self, now_ns: int, pose: Pose | None = None) -> None:
         if self.plotter and self._trusted:

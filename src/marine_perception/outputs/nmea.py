@@ -23,7 +23,8 @@ _MILE_M = 1852.0
 _NAMES = {"unknown": "object", "sphere_buoy": "buoy", "cylinder_buoy": "buoy", "engineering_ship": "workboat"}
 _NAME_LENGTH = 9
 """What the 82 characters of a sentence leave."""
-_WARNING = Obstacle(0, "BLIND", 1.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, ())
+_BLIND = Obstacle(0, "BLIND", 1.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, ())
+_FOG = replace(_BLIND, kind="FOG")
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,8 @@ class _Target:
 class Targets:
     """Numbers one vessel's nearest obstacles. Each is sent when it appears, then every 2 s, and as lost when it goes.
 
-    A plotter with no targets shows clear water, so while the vessel cannot see, a target named BLIND lies on it.
+    A plotter with no targets shows clear water, so while the vessel cannot see, a target named BLIND lies on it,
+    and one named FOG while it sees only some way.
     """
 
     def __init__(self, first_number: int = 0) -> None:
@@ -52,9 +54,10 @@ class Targets:
         afloat = (each for each in result.obstacles if each.kind != "shore" and math.isfinite(each.x + each.y))
         nearest = {each.id: each for each in sorted(afloat, key=lambda it: math.hypot(it.x, it.y))[: NUMBERS - 1]}
         lines = self._lose(self._sent.keys() - nearest.keys(), result.time_ns)
-        if self._warning:
-            lines += _sentences(replace(self._warning, time_ns=result.time_ns), "L")
-            self._warning = None
+        if result.visibility_m is None:
+            lines += self._end_warning(result.time_ns)
+        else:
+            lines += self._warn(_FOG, result.pose, result.time_ns)
         for track, obstacle in nearest.items():
             if _is_due(last := self._sent.get(track), result.time_ns):
                 number = last.number if last else self._free.popleft()
@@ -65,11 +68,20 @@ class Targets:
     def blind(self, time_ns: int, pose: Pose | None = None) -> list[str]:
         """Loses every target and keeps up the warning, at the vessel's last known place."""
         pose = pose or next((each.pose for each in (self._warning, *self._sent.values()) if each), None)
-        lines = self._lose(set(self._sent), time_ns)
-        if _is_due(self._warning, time_ns):
-            self._warning = _Target(self._warning_number, _WARNING, pose, time_ns)
-            lines += _sentences(self._warning, "T")
-        return lines
+        return self._lose(set(self._sent), time_ns) + self._warn(_BLIND, pose, time_ns)
+
+    def _warn(self, warning: Obstacle, pose: Pose | None, time_ns: int) -> list[str]:
+        if self._warning and self._warning.obstacle is warning and not _is_due(self._warning, time_ns):
+            return []
+        self._warning = _Target(self._warning_number, warning, pose, time_ns)
+        return _sentences(self._warning, "T")
+
+    def _end_warning(self, time_ns: int) -> list[str]:
+        """Fog and spray come and go from scan to scan, so their warning stays for its period."""
+        if (last := self._warning) is None or (last.obstacle is _FOG and not _is_due(last, time_ns)):
+            return []
+        self._warning = None
+        return _sentences(replace(last, time_ns=time_ns), "L")
 
     def _lose(self, tracks: set[int], time_ns: int) -> list[str]:
         lost = [self._sent.pop(track) for track in sorted(tracks)]

@@ -25,7 +25,10 @@ _CORNERS = np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)]) / 2
 
 
 def nearest(result: Obstacles, cloud: FusedCloud | None, max_range_m: float) -> Array:
-    """For each beam, anticlockwise from the bow: metres from `base_link`; +inf if clear, NaN if unseen (REP 117)."""
+    """For each beam, anticlockwise from the bow: metres from `base_link`; +inf if clear, NaN if unseen (REP 117).
+
+    In fog no beam is clear. A shorter `range_max` would not do: Nav2 would mark a wall there.
+    """
     ranges = np.full(BEAMS, np.inf)
     if result.status != "blind":
         edges, points = _outlines(result.obstacles)
@@ -35,6 +38,7 @@ def nearest(result: Obstacles, cloud: FusedCloud | None, max_range_m: float) -> 
         np.fmin.at(ranges, *_crossings(edges))
     ranges[ranges > max_range_m] = np.inf
     unseen = np.isin((np.arange(BEAMS) + _PER_SECTOR // 2) // _PER_SECTOR % SECTORS, unseen_sectors(result))
+    unseen |= result.visibility_m is not None
     return np.where(unseen & np.isinf(ranges), np.nan, np.maximum(ranges, 1.5 * MIN_RANGE_M))
 
 

@@ -68,6 +68,7 @@ class Answers:
             sightings.partners,
             tuple(obstacles),
             ego.unseen_sectors,
+            ego.visibility_m,
         )
 
     def _name_partner(

@@ -15,3 +15,6 @@ Sighting[] partners
 Obstacle[] obstacles
 # As in `Ego`. No obstacle there does not mean clear water.
 int64[] unseen_sectors
+# As in `Ego`. Nor does it further off than this.
+float64 visibility_m
+bool has_visibility_m

@@ -25,6 +25,7 @@ function drawMap(canvas, pane, { centre, half }) {
   if (shown.every(({ scan }) => scan.line.status === "blind")) hatch(camera, shown.length ? "blind" : "silent");
   else for (const { scan, at } of shown) if (scan.line.status === "blind") hatch(camera, "blind", at, [[-180, 180]]);
   for (const { scan, at } of shown) if (scan.line.unseen_deg) hatch(camera, "blind", at, scan.line.unseen_deg);
+  for (const { scan, at } of shown) if (scan.line.visibility_m) hatch(camera, "blind", at, [[-180, 180]], scan.line.visibility_m);
   if (byId("show-rejected").checked) for (const { scan, at } of shown) drawRejected(camera, scan.rejected, at);
   for (const { vessel } of pane.mapped ? shown : []) drawWake(camera, vessel, pane.view);
   for (const { vessel, scan, at } of shown) drawDots(camera, scan.clouds[pane.view], at, vessel.colour);
@@ -46,13 +47,14 @@ function drawGrid({ pen, width, height, scale, toScreen }) {
   for (let y = top % step; y < height; y += step) stroke(pen, [[0, y], [width, y]], "#ffffff0d");
 }
 
-/** Marks water that nobody is watching: arcs round one vessel, or the whole view. */
-function hatch({ pen, width, height }, status, at, arcs) {
-  const rim = (degrees) => frameAt([0, 0, (degrees * Math.PI) / 180], at)(BLIND_RADIUS_M, 0);
-  const sector = ([from, to]) => [at(0, 0), ...Array.from({ length: 73 }, (_, i) => rim(from + ((to - from) * i) / 72))];
+/** Marks water that nobody is watching: arcs round one vessel from `near_m` outwards, or the whole view. */
+function hatch({ pen, width, height }, status, at, arcs, near_m = 0) {
+  const place = (degrees, range_m) => frameAt([0, 0, (degrees * Math.PI) / 180], at)(range_m, 0);
+  const rim = (from, to, range_m) => Array.from({ length: 73 }, (_, i) => place(from + ((to - from) * i) / 72, range_m));
+  const sector = ([from, to]) => [...rim(from, to, near_m + BLIND_RADIUS_M), ...rim(to, from, near_m)];
   pen.save();
   if (arcs) {
-    trace(pen, [...arcs.flatMap(sector), at(0, 0)]);
+    trace(pen, arcs.flatMap(sector));
     pen.clip();
   }
   pen.globalAlpha = 0.22;

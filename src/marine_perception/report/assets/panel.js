@@ -34,6 +34,7 @@ function describeScan({ line }) {
   const rows = [time > YEAR_2000_NS ? `${date} UTC` : `Stamp ${(time / 1e9).toFixed(1)} s`, facts.join(" · ")];
   const unseen = (line.unseen_deg ?? []).reduce((sum, [from, to]) => sum + to - from, 0);
   if (unseen) rows.push(`Cannot see ${unseen}° of the horizon`);
+  if (line.visibility_m) rows.push(`Cannot see beyond ${line.visibility_m.toFixed(0)} m`);
   if (sighted.length) rows.push(`Sees ${sighted.join(", ")}`);
   else if (run.vessels.length > 1 && line.status !== "blind") rows.push("No partner in sight");
   return [...(line.reasons ?? []).map((text) => element("p", "reason", text)), ...rows.map((text) => element("p", "", text))];
