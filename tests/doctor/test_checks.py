@@ -61,6 +61,8 @@ CASES = {
     "2 Hz IMU": (ImuSample, lambda it, at_s: it if at_s % 0.5 < 0.02 else None, FAULT, "IMU at 2.0 Hz"),
     "unreadable": (Scan, having(fault="no x"), FAULT, "cannot be read: no x"),
     "covered": (Scan, lambda scan, _: Scan(scan.stamp_ns, scan.xyz[:0], frame_id=scan.frame_id), FAULT, "no scan has"),
+    "hooded": (Scan, scaled("xyz", np.float32([1e-3, 1e-3, 0])), FAULT, "all its returns are within 1 m"),
+    "covered later": (Scan, lambda it, at_s: it if at_s < 5 else Scan(it.stamp_ns, it.xyz[:0]), FAULT, "went at once"),
     "millimetres": (Scan, scaled("xyz", 1000), FAULT, "beyond lidar.max_range_m"),
     "no intensity": (Scan, having(intensity=None), WARNING, "no intensity"),
     "TAI": (Scan, later(37), WARNING, "LiDAR's stamps are 3"),

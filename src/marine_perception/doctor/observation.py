@@ -9,6 +9,7 @@ import numpy as np
 from marine_perception.arrays import Array
 from marine_perception.calibration.passage import Collector
 from marine_perception.ingest.clock import sweep_end_ns
+from marine_perception.ingest.cover import Cover
 from marine_perception.ingest.navigation import refusal
 from marine_perception.io.topics import ROLES
 from marine_perception.messages import LinkStatus
@@ -45,14 +46,20 @@ class Stream:
 @dataclass(eq=False)
 class Clouds:
     faults: Counter[str] = field(default_factory=Counter)
+    covered: Counter[str] = field(default_factory=Counter)
+    """The scans that ingest would take for those of a covered LiDAR, by its reason."""
     fields: Counter[str] = field(default_factory=Counter)
     points: list[int] = field(default_factory=list)
     """Of each scan that has any, as are the next two."""
     ranges_m: list[float] = field(default_factory=list)
     ends_s: list[float] = field(default_factory=list)
+    _cover: Cover = field(default_factory=Cover)
 
     def add(self, scan: Scan) -> None:
-        self.faults.update([scan.fault] if scan.fault else [])
+        if scan.fault:
+            self.faults[scan.fault] += 1
+        elif reason := self._cover.fault(scan.xyz):
+            self.covered[reason] += 1
         if len(scan.xyz):
             self.fields.update(name for name in ("time_s", "ring", "intensity") if getattr(scan, name) is not None)
             self.points.append(len(scan.xyz))

@@ -21,6 +21,7 @@ _FASTER = {
 }
 _BUFFER_BYTES = 2**22
 _BUFFER = "run `sysctl net.core.rmem_max=16777216`, or make the driver publish reliably"
+_UNCOVER = "uncover the LiDAR, and check it with something in view"
 _SKEW_S = 0.1
 
 
@@ -95,9 +96,12 @@ def check_points(seen: Observation) -> Iterator[Finding]:
     if unread := clouds.faults.total():
         text = f"{unread} of {count} scans cannot be read: {clouds.faults.most_common(1)[0][0]}"
         yield Finding(FAULT if unread > 0.02 * count else WARNING, "points", text, "mend the driver's point type")
+    if covered := clouds.covered.total():
+        text = f"in {covered} of {count} scans {clouds.covered.most_common(1)[0][0]}"
+        yield Finding(FAULT if covered > 0.02 * count else WARNING, "points", text, _UNCOVER)
     if not clouds.points:
         if count > unread:
-            yield fault("points", "no scan has a return", "uncover the LiDAR, and check it with something in view")
+            yield fault("points", "no scan has a return", _UNCOVER)
         return
     yield fine(
         "points", f"{np.median(clouds.points):,.0f} returns a scan, half within {np.median(clouds.ranges_m):.1f} m"
