@@ -138,6 +138,14 @@ def test_health_arrives_with_its_reasons_even_without_a_position(frame):
     assert (partner.vessel, partner.status, partner.reasons) == ("alpha", "blind", "no fix; " + "é" * 76)
 
 
+@pytest.mark.parametrize(("blind_for_s", "status"), [(0.1, "ok"), (0.6, "blind")])
+def test_a_dropped_scan_does_not_make_the_next_one_blind_but_a_dead_tracker_does(frame, blind_for_s, status):
+    sender, time_ns = Link("alpha", Settings()), frame.result.time_ns
+    sender.notice(replace(frame.result, status="ok", time_ns=time_ns - round(blind_for_s * 1e9)))
+    sender.notice(replace(frame.result, status="blind", obstacles=()))
+    assert listener().receive(process(sender, frame)[0]).status == status
+
+
 def test_five_vessels_match_their_views_though_one_joins_late():
     more = Boat("charlie", -22, 2, 100), Boat("delta", 30, 2, 170), Boat("echo", -8, -26, 60)
     scene = Scene((*PAIR.boats, *more), MARKS, 3.6)

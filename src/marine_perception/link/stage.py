@@ -46,7 +46,10 @@ class Link:
         self._result: Obstacles | None = None
 
     def notice(self, result: Obstacles) -> None:
-        self._result = result
+        """A busy computer drops scans, each `blind`. Those say nothing of the next, and are passed over."""
+        last = self._result
+        if result.status != "blind" or last is None or abs(result.time_ns - last.time_ns) >= REPEAT_NS:
+            self._result = result
 
     def process(
         self, ego: Ego, segments: Segments, sightings: Sightings, alignment: Alignment, cloud: Cloud
