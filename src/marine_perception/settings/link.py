@@ -19,8 +19,7 @@ class Link:
     key_file: str = setting("", "The file from `marine-perception key`, which `link.peers` needs", path=True)
 
     def __post_init__(self) -> None:
-        if any(re.search(KEY_PREFIX + r"\d+-[0-9a-f]{16}", text, re.I) for text in (self.key_file, *self.peers)):
-            raise SettingsError("the fleet key itself is in the settings; link.key_file takes the name of its file")
+        refuse_key(self.key_file, *self.peers)
         if len(self.peers) > MAX_PEERS:
             raise SettingsError(f"link.peers has {len(self.peers)} addresses; the limit is {MAX_PEERS}")
         for peer in self.peers:
@@ -28,6 +27,12 @@ class Link:
                 raise SettingsError(
                     f"link.peers has {peer!r}; it must list IPv4 addresses of computers, as in [10.0.0.2, 10.0.0.3]"
                 )
+
+
+def refuse_key(*texts: str) -> None:
+    """To be called before any check that would quote them."""
+    if any(re.search(KEY_PREFIX + r"\d+-[0-9a-f]{16}", text, re.I) for text in texts):
+        raise SettingsError("the fleet key itself is in the settings; link.key_file takes the name of its file")
 
 
 def _is_one_computer(text: str) -> bool:
