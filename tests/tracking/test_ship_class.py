@@ -57,7 +57,7 @@ def test_the_class_is_by_vote():
 
 
 def test_a_box_that_comes_now_and_then_is_not_believed():
-    answers = tracked(lambda time_s: [(MOORED, "cargo_ship", 0.9)] * (round(time_s * 10) % 6 == 0))
+    answers = tracked(lambda time_s: [(MOORED, "cargo_ship", 0.9)] * (round(time_s * 10) % 6 == 5))
     assert "cargo_ship" not in {o.kind for answer in answers for o in answer.obstacles}
 
 
@@ -70,3 +70,8 @@ def test_a_box_that_is_too_short_hides_nothing():
 def test_a_box_round_a_buoy_or_round_nothing_is_no_boat():
     last = tracked(lambda _: [(Block(11, 26, 6, 2.4), "boat", 0.95), (Block(20, -20, 6, 2.4), "boat", 0.95)])[-1]
     assert "boat" not in {o.kind for o in last.obstacles} and len(SCENE.reports(last, BUOY, 0.3)) == 1
+
+
+def test_a_lone_scan_shows_its_ships():
+    first = tracked(lambda _: [(MOORED, "cargo_ship", 0.9)])[0]
+    assert [o.kind for o in SCENE.reports(first, MOORED)] == ["cargo_ship"]

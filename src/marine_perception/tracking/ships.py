@@ -21,7 +21,7 @@ _LIFETIME_S = 2.0
 _MARGIN_M = 1.0
 _MAX_BOXES, _MIN_SPAN_S = 50, 1.2
 _SCATTER_M, _SCATTER_SHARE, _SCANS_PER_ERROR = 0.2, 0.003, 4
-"""A box's end is never taken to be surer than this, plus a share of the length; and its error lasts for several scans."""
+"""A box's end is never taken as surer than this, plus a share of the length; and its error lasts several scans."""
 _SIGNIFICANT, _STILL_SIGNIFICANT = 3.5, 2.0
 
 
@@ -88,6 +88,7 @@ class ShipTracks:
 
     def update(self, found: Ships | None, returns: Returns, travel: Array) -> None:
         """`travel` is the pose of the level frame, in which the boxes were `found`."""
+        first = not self._time_s
         step_s, self._time_s = returns.time_s - self._time_s, returns.time_s
         self.ships = [ship for ship in self.ships if self._time_s - ship.found_s < _LIFETIME_S]
         for ship in self.ships:
@@ -99,6 +100,8 @@ class ShipTracks:
                 boxes[:, 6] + travel[2],
             )
             self._match(boxes, found)
+        for ship in self.ships if first else ():  # A lone scan has only itself to go by.
+            ship.belief /= 1 - _MEMORY
         if self.ships:
             self._take_returns(returns)
 
