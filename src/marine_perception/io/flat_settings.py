@@ -10,6 +10,7 @@ from typing import Any
 
 from marine_perception.errors import SettingsError
 from marine_perception.settings import Settings
+from marine_perception.settings.link import refuse_key
 
 FORMAT_VERSION = 1
 _TRUTH = {"true": True, "yes": True, "on": True, "y": True, "false": False, "no": False, "off": False, "n": False}
@@ -103,6 +104,7 @@ def checked(flat: Mapping[str, Any]) -> dict[str, Any]:
     """The values in their fields' types. `use_sim_time`, which ROS gives every node, and the version are left out."""
     values, declared = {}, declarations()
     for name, value in flat.items():
+        refuse_key(name, str(value))
         if name in declared:
             values[name] = declared[name].coerce(value)
         elif name == "format_version":
