@@ -18,7 +18,7 @@ from typing import Any
 
 from benchmarks.tables import print_table
 from marine_perception.io.bag_writer import write_bag
-from marine_perception.messages.health import ERROR, OK
+from marine_perception.messages.health import ERROR, OK, WARN
 from marine_perception.resources import resource
 from marine_perception.ros import interfaces, network
 from marine_perception.ros.sensors import USUAL_TOPICS
@@ -85,7 +85,7 @@ def faults(args: argparse.Namespace, folder: Path) -> list[str]:
 
 
 def _stop_input(drivers: Drivers, sensor: str) -> tuple[float, float]:
-    drivers.run_until(lambda: drivers.level(sensor) != ERROR)
+    drivers.run_until(lambda: drivers.level(sensor) in (OK, WARN))
     drivers.stopped.add(sensor)
     named_s = drivers.run_until(lambda: drivers.level(sensor) == ERROR)
     drivers.run_for(3.5)
@@ -96,6 +96,7 @@ def _stop_input(drivers: Drivers, sensor: str) -> tuple[float, float]:
 
 def _kill(drivers: Drivers, name: str, pid: int) -> tuple[float, float]:
     """The process is back when it has a pulse again and the vessel sees."""
+    drivers.run_until(lambda: drivers.level(name) == OK)
     os.kill(pid, signal.SIGKILL)
     since = len(drivers.stamps)
     named_s = drivers.run_until(lambda: drivers.level(name) == ERROR)
