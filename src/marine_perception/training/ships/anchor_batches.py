@@ -36,7 +36,7 @@ def anchor_batch(examples: Sequence[Example], design: Design, shape: Sizes, rng:
         residuals.append(coded[0].astype(np.float32))
         backward.append(coded[1].astype(np.int64))
     label = np.concatenate(labels)
-    targets = {"residuals": np.concatenate(residuals), "backward": np.concatenate(backward)}
+    targets: dict[str, Array] = {"residuals": np.concatenate(residuals), "backward": np.concatenate(backward)}
     return {
         **anchors.inputs(scans, design, shape),
         **targets,

@@ -37,9 +37,9 @@ def voting_losses(votes: Tensor, looks: Tensor, batch: Mapping[str, Tensor]) -> 
     bow = functional.binary_cross_entropy_with_logits(looks[:, BOW], ahead, reduction="none")
     kinds = functional.cross_entropy(looks[:, CLASSES], batch["look_kinds"], reduction="none", label_smoothing=0.02)
     parts = {
-        "cell_class_loss": 4 * _mean(entropy, weights),
+        "cell_class_loss": 6 * _mean(entropy, weights),
         "vote_box_loss": _mean(vote_loss, voters),
-        "look_class_loss": _mean(kinds, torch.ones_like(kinds)),
+        "look_class_loss": 2 * _mean(kinds, torch.ones_like(kinds)),
         "look_box_loss": _mean(look_loss + 0.3 * bow, ships),
     }
     figures = {"vote_iou": _mean(vote_iou, voters), "look_iou": _mean(look_iou, ships)}

@@ -8,15 +8,15 @@ from numpy.random import Generator
 from marine_perception.arrays import Array
 from marine_perception.ships import refining, voting
 from marine_perception.ships.design import Design
-from marine_perception.ships.overlap import points_in_boxes
+from marine_perception.ships.overlap import iou_bev, points_in_boxes
 from marine_perception.ships.sparse import Voxels, Y, batch_keys, coordinates, floored, voxelise
 from marine_perception.training.ships.augment import Example, returns
 
 LEAST_RETURNS = 4
 """A ship with fewer is neither taught nor held against the network."""
-_MOST_SHIPS, _DECOYS = 20, 3
+_MOST_SHIPS, _DECOYS = 20, 7
 """Proposals a scan: of ships, and of other things."""
-_TILE, _SHORE_SHARE = 160, 0.35
+_TILE, _SHORE_SHARE = 160, 0.45
 
 
 def vote_batch(examples: Sequence[Example], design: Design, rng: Generator) -> dict[str, Array]:
@@ -35,7 +35,7 @@ def vote_batch(examples: Sequence[Example], design: Design, rng: Generator) -> d
     ship_of_cell, on_ship = np.full(len(cells.keys), -1), np.flatnonzero(ships >= 0)
     columns = floored(batch_keys(scans)[on_ship], (voting.CELL, voting.CELL, Y))
     ship_of_cell[np.searchsorted(cells.keys, columns)] = ships[on_ship]
-    first = _votes(ship_of_cell, cells.centres_m, examples, np.concatenate(counts), len(design.classes))
+    first = _votes(ship_of_cell, cells, examples, np.concatenate(counts), len(design.classes))
     by_site = cells.inputs | {name: first[name] for name in ("cell_kinds", "cell_weights")}
     second = {name: rows[len(rows) % 8 * (len(rows) > 64) :] for name, rows in second.items()}
     return first | second | {name: _padded(rows) for name, rows in by_site.items()}
@@ -60,15 +60,20 @@ def _share(voxels: Voxels, boxes: Array, design: Design, rng: Generator) -> Arra
 
 
 def _votes(
-    ship: Array, centres_m: Array, examples: Sequence[Example], counts: Array, background: int
+    ship: Array, sites: voting.Cells, examples: Sequence[Example], counts: Array, background: int
 ) -> dict[str, Array]:
-    """A ship's weight grows as the fourth root of its cells, so that a speedboat is not lost beside a tanker."""
+    """A ship's weight grows as the fourth root of its cells, so that a speedboat is not lost beside a tanker.
+
+    So does that of each tile of the rest, so that a rock is not lost beside an island.
+    """
     boxes, kinds = np.concatenate([each.boxes for each in examples]), np.concatenate([each.kinds for each in examples])
     cells = np.maximum(np.bincount(ship + 1, minlength=len(boxes) + 1)[1:], 1)
-    weights = np.append(cells**-0.75 * _worth(counts), 0.2)[ship].astype(np.float32)
+    _, tile, crowds = np.unique(floored(sites.keys, (16, 16, 1)), return_inverse=True, return_counts=True)
+    of_ships = np.append(cells**-0.75 * _worth(counts), 0)[ship]
+    weights = np.where(ship >= 0, of_ships, 1.3 * crowds[tile] ** -0.75).astype(np.float32)
     voters = np.flatnonzero((ship >= 0) & (weights > 0))
     wanted = boxes[ship[voters]]
-    wanted[:, :2] -= centres_m[voters]
+    wanted[:, :2] -= sites.centres_m[voters]
     kinds = np.append(kinds, background)[ship]
     return {"cell_kinds": kinds, "cell_weights": weights, "voters": voters, "vote_boxes": wanted.astype(np.float32)}
 
@@ -83,9 +88,9 @@ def _looks(
     """Proposals are true boxes, disturbed more than the first stage errs, so that the second must trust the points."""
     worth = np.tile(_worth(counts), 2)
     ships = rng.permutation(np.flatnonzero(rng.random(len(worth)) < 0.8 * worth))[:_MOST_SHIPS] % max(len(counts), 1)
-    truth, decoys = example.boxes[ships], _decoys(voxels.means[owners < 0], design, rng)
-    boxes = np.concatenate([_disturbed(truth, counts[ships], rng), decoys])
+    truth, decoys = example.boxes[ships], _decoys(voxels.means[owners < 0], example.boxes, design, rng)
     wanted = np.concatenate([truth, decoys])
+    boxes = _disturbed(wanted, np.append(counts[ships], np.full(len(decoys), 30)), rng)
     centres = (wanted[:, :2] - boxes[:, :2]) @ (1, 1j) * np.exp(-1j * boxes[:, 6])
     wanted[:, 0], wanted[:, 1], wanted[:, 6] = centres.real, centres.imag, wanted[:, 6] - boxes[:, 6]
     kinds = np.append(example.kinds[ships], np.full(len(decoys), len(design.classes)))
@@ -103,16 +108,26 @@ def _disturbed(truth: Array, counts: Array, rng: Generator) -> Array:
     return boxes
 
 
-def _decoys(means: Array, design: Design, rng: Generator) -> Array:
-    """Boxes of ships' sizes on what is no ship, laid along it as a wrong vote would be."""
-    boxes = np.zeros((_DECOYS * bool(len(means)), 7))
-    for box in boxes:
-        box[2:6] = np.multiply(design.anchors[rng.integers(len(design.anchors))], np.exp(rng.normal(0, 0.3)))
-        places = means[rng.integers(len(means), size=500)] @ np.array([1, 1j, 0], np.complex64)
-        near = places[np.abs(places - places[0]) < box[3] / 2]
-        box[:2], box[6] = (near.mean().real, near.mean().imag), np.angle(((near - near.mean()) ** 2).sum()) / 2
-        box[6] += rng.normal(0, 0.1) + np.pi * rng.integers(2)
-    return boxes
+def _decoys(means: Array, ships: Array, design: Design, rng: Generator) -> Array:
+    """Boxes of ships' sizes on what is no ship: along it and behind its face, as a wrong vote would lie.
+
+    Each stretch of shore is as likely as a lone rock or raft, and small boxes are the likeliest.
+    """
+    anchors, places = np.array(design.anchors), means @ np.array([1, 1j, 0], np.complex64)
+    tiles = (means[:, :2] // (8 * design.voxel_m[0])).astype(np.int64) @ (1 << 20, 1)
+    _, firsts, sizes = np.unique(tiles, return_index=True, return_counts=True)
+    seeds = rng.permutation(firsts[sizes > 1])[:_DECOYS]
+    kinds = rng.choice(len(anchors), len(seeds), p=1 / anchors[:, 1] / (1 / anchors[:, 1]).sum())
+    boxes = np.zeros((len(seeds), 7))
+    boxes[:, 2:6] = anchors[kinds] * np.exp(rng.normal(0, 0.35, (len(seeds), 1)))
+    for box, seed in zip(boxes, seeds, strict=True):
+        near = places[np.abs(places - places[seed]) < 0.7 * box[3]]
+        middle = near.mean()
+        box[6] = np.angle(((near - middle) ** 2).sum()) / 2 + np.pi / 2 * (rng.random() < 0.15)
+        away = middle * np.exp(-1j * box[6]) / (abs(middle) + 1e-6)
+        centre = middle + (0.25 * box[3] * away.real + 0.4j * box[4] * away.imag) * np.exp(1j * box[6])
+        box[:2] = centre.real, centre.imag
+    return boxes[iou_bev(boxes, ships).max(axis=1, initial=0) == 0]
 
 
 def _stretched(looks: dict[str, Array], rng: Generator) -> dict[str, Array]:
