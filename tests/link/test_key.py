@@ -59,7 +59,9 @@ def test_a_damaged_key_is_refused_without_being_quoted(path, change, cause):
     assert secret not in str(refusal.value)
 
 
-@pytest.mark.parametrize("line", ["link.key_file: {}", "link.peers: [{}]", "{}"])
+@pytest.mark.parametrize(
+    "line", ["link.key_file: {}", "link.peers: [{}]", "{}", "link.key_file: [{}]", "link.budget_kbps: {}", "{}: 1"]
+)
 def test_a_key_pasted_into_parameters_is_refused_without_being_quoted(path, line):
     path.with_name("a.yaml").write_text(line.format(path.read_text().strip()))
     with pytest.raises(SettingsError) as refusal:
