@@ -48,7 +48,7 @@ class TrackFile:
 
     def add(self, line: _Line, pose: Pose | None) -> None:
         """Takes a line of `results.jsonl`. One with no position adds nothing."""
-        time_ns: int = line.get("time_ns", line["stamp_ns"])
+        time_ns: int = line["time_ns" if "time_ns" in line else "stamp_ns"]
         tracks = self._tracks.setdefault(line["vessel"], {})
         for key in [key for key, track in tracks.items() if abs(time_ns - track.last[0]) > _GONE_NS]:
             self._write(tracks.pop(key))
