@@ -94,7 +94,7 @@ def hull_sides(hull_m: Array) -> Array:
     stern, bow, starboard, port = hull_m.tolist()
     length_m = bow - stern
     aft, fore = (stern + share * length_m for share in _MIDBODY)
-    x = np.arange(aft, fore, _CELL_M / 2) if is_ship(hull_m) else []
+    x = np.arange(aft, fore if is_ship(hull_m) else aft, _CELL_M / 2)
     return np.array([(each, y, 0.0, side) for each in x for y, side in ((starboard, -1), (port, 1))]).reshape(-1, 4)
 
 
