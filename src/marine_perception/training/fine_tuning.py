@@ -50,7 +50,7 @@ def plan(task: str, given: Mapping[str, Any], start: Path | None) -> Plan:
     elif "ratio" in given:
         raise InputError("--ratio mixes simulation into the data set of --data; give one")
     if start == SHIPPED:
-        start = _shipped(task, flags.get("view", "ship"))
+        start = _shipped(task, flags.get("view"))
     if not (data and start):
         return Plan(flags, start)
     if not start.is_file():
@@ -58,10 +58,12 @@ def plan(task: str, given: Mapping[str, Any], start: Path | None) -> Plan:
     return Plan(DEFAULTS[task] | flags, start, True, recipe | {"start_from": str(start.resolve())}, tracks)
 
 
-def _shipped(task: str, view: str) -> Path:
+def _shipped(task: str, view: str | None) -> Path:
     from marine_perception.ships.detector import shipped
 
-    return shipped(view) if task == "ships" else resource(f"models/{task}.onnx")
+    if task == "ships":
+        return shipped(view or "ship")
+    return resource("models/water_ship.onnx" if (task, view) == ("water", "ship") else f"models/{task}.onnx")
 
 
 def comparison(before: Mapping[str, float], after: Mapping[str, float], tracks: int) -> str:
