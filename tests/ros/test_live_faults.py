@@ -4,6 +4,8 @@ import contextlib
 import os
 import signal
 import socket
+import subprocess
+import sys
 from unittest import mock
 
 import numpy as np
@@ -155,3 +157,26 @@ def test_a_process_that_cannot_start_ends_a_live_launch(launch, tmp_path):
     graph = launch("usv", f"params:={tmp_path / 'boat.yaml'}", f"fleet_domain:={network.claim_free()}")
     assert graph.finish() == 1
     assert "outputs.autopilot_topic" in graph.output and "usv.vessel cannot start" in graph.output
+
+
+HANGS = """
+import time
+from marine_perception.ros import health_node
+from marine_perception.ros.session import Session, SessionNode
+
+def stuck():
+    time.sleep(400)
+
+health_node.HUNG_S = 3.0
+with Session() as session:
+    node = SessionNode(session, "hangs")
+    health_node.start_pulse(session, "hangs", end_if_hung=True)
+    node.vitals = stuck
+    session.run()
+"""
+
+
+def test_a_process_that_hangs_says_where_and_ends(ros):
+    environment = os.environ | network.local_environment() | {"ROS_DOMAIN_ID": str(network.claim_free())}
+    ended = subprocess.run([sys.executable, "-c", HANGS], env=environment, capture_output=True, text=True, check=False)
+    assert ended.returncode == 1 and "in stuck" in ended.stderr

@@ -67,6 +67,7 @@ class ReplayNode(SessionNode):
         self._progress_s = time.monotonic()
         self.finished = False
         self.every(TICK_S, self._tick)
+        self.every(QUIET_S, self._explain_wait)
 
     def answered(self, vessel: str) -> None:
         self._feeds[vessel].backlog.answer()
@@ -90,10 +91,10 @@ class ReplayNode(SessionNode):
             self._play(now_s)
             if self._next is None and not any(feed.backlog for feed in feeds):
                 self._finish(now_s - self._started_s)
-        if now_s - self._progress_s > QUIET_S:
-            self._explain_wait(now_s - self._progress_s)
 
-    def _explain_wait(self, seconds: float) -> None:
+    def _explain_wait(self) -> None:
+        if (seconds := time.monotonic() - self._progress_s) < QUIET_S:
+            return
         silent = ", ".join(name for name, feed in self._feeds.items() if feed.backlog or not feed.is_heard())
         if seconds > PATIENCE_S:
             raise SetupError(f"the nodes of {silent} have not answered over DDS for {PATIENCE_S:.0f} s")
