@@ -1,6 +1,9 @@
+from types import SimpleNamespace
+
 import numpy as np
 from scenes import Block, Boat, Scene, between, edited, run
 
+from marine_perception.ingest.fog import fog_returns
 from marine_perception.io.result_lines import result_line
 from marine_perception.io.weathering import Weatherer
 from marine_perception.readings import Scan
@@ -16,6 +19,12 @@ def test_fog_is_no_obstacle_and_no_clear_water_and_a_pole_in_it_is_seen():
         assert frame.result.obstacles == tuple(SCENE.reports(frame.result, POLE)) != ()
         assert np.isclose(frame.messages["ego"].visibility_m, 12)
         assert result_line(frame.result)["visibility_m"] == 12
+
+
+def test_the_walls_of_a_dock_are_no_fog_to_a_lidar_without_rings():
+    rays = np.random.default_rng(0).normal(size=(12_000, 3)) * (1, 1, 0.3)
+    xyz = (rays * np.where(rays[:, 1:2] > 0, 2, -9) / rays[:, 1:2]).astype(np.float32)
+    assert not fog_returns(SimpleNamespace(kept=xyz, sensor_xyz=xyz, level_xyz=xyz, ring=None), -1.0).any()
 
 
 def test_clear_air_has_no_limit():
