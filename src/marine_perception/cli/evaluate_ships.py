@@ -1,12 +1,13 @@
 """`evaluate ships`: a Ship Detector's AP40 on the simulated test scenes, or on a user's data set."""
 
 import argparse
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from tqdm import tqdm
 
 from marine_perception.cli.checks import check_plot, check_range
+from marine_perception.errors import InputError
 from marine_perception.evaluation.ships import BANDS_M, play, tables
 from marine_perception.inference import PROVIDERS
 from marine_perception.labelled import LabelledScan
@@ -32,7 +33,8 @@ def execute(args: argparse.Namespace) -> None:
     check_range("--scans", args.scans, 1, _MAX_SCANS)
     check_plot(args.plot)
     detector = Detector(args.model or shipped(args.view), args.provider)
-    scores = play(lambda scan: detector.detect(scan.xyz, intensity=scan.intensity), _scans(args), BANDS_M[args.view])
+    scans = _scans(args, detector.classes)
+    scores = play(lambda scan: detector.detect(scan.xyz, intensity=scan.intensity), scans, BANDS_M[args.view])
     source = str(args.data) if args.data else f"simulated test scenes ({args.view} view)"
     print(f"AP40 on {source}, run on {detector.provider}\n\n{tables(scores)}")
     if args.plot:
@@ -41,12 +43,16 @@ def execute(args: argparse.Namespace) -> None:
         plot_scores(scores, source, args.plot)
 
 
-def _scans(args: argparse.Namespace) -> Iterable[LabelledScan]:
+def _scans(args: argparse.Namespace, known: Sequence[str]) -> Iterable[LabelledScan]:
     if args.data:
         from marine_perception.io.data_set_checks import check
         from marine_perception.io.data_sets import DataSet
 
-        check(args.data)
+        if not set(classes := check(args.data, splits=("val",))).intersection(known):
+            raise InputError(
+                f"{args.data} has {', '.join(classes)}, but the model knows {', '.join(known)}; "
+                "give another --model or --view"
+            )
         data = DataSet(args.data, "val")
         return (data[index] for index in tqdm(range(len(data))[: args.scans], unit="scan", disable=None))
     from marine_perception.simulation.ships import TEST_SEEDS, ship_scan

@@ -21,13 +21,10 @@ NEAR_M = 500.0
 
 @dataclass(frozen=True)
 class Scores:
+    plain: Sequence[Match]
+    """Of every scan as it came, whatever its weather."""
     by_weather: Mapping[str, Sequence[Match]]
-    """The first is of the scans as they came."""
     bands_m: Sequence[float]
-
-    @property
-    def plain(self) -> Sequence[Match]:
-        return next(iter(self.by_weather.values()))
 
     @property
     def kinds(self) -> list[str]:
@@ -45,12 +42,15 @@ def play(
     weathers: Sequence[Weather] = WEATHERS,
 ) -> Scores:
     """Every detector meets the same fog and rain, since each scan's place in the set seeds its own."""
+    plain: list[Match] = []
     by_weather: dict[str, list[Match]] = {}
     for index, scan in enumerate(scans):
         for weather in weathers if scan.weather == "clear" else [Weather()]:
             seen = weathered(scan, weather, np.random.default_rng(index))
-            by_weather.setdefault(seen.weather, []).append(Match(seen, detect(seen)))
-    return Scores(by_weather, bands_m)
+            by_weather.setdefault(seen.weather, []).append(match := Match(seen, detect(seen)))
+            if seen is scan:
+                plain.append(match)
+    return Scores(plain, by_weather, bands_m)
 
 
 def near(iou: float = 0.5, metric: str = "3d", difficulty: str = "moderate") -> Question:
