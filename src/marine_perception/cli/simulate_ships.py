@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from marine_perception.cli.checks import check_free_folder
 from marine_perception.cli.simulate import add_weather
 from marine_perception.errors import InputError
 from marine_perception.weather import Weather
@@ -40,8 +41,7 @@ def execute(args: argparse.Namespace) -> None:
     other = "a data set" if "bag" in args else "--bag"
     if misplaced := [name for name in _OPTIONS[other] if name in args]:
         raise InputError(f"--{misplaced[0]} is only for {other}")
-    if args.out.exists() and (not args.out.is_dir() or any(args.out.iterdir())):
-        raise InputError(f"{args.out} exists and is no empty folder; choose another --out")
+    check_free_folder(args.out)
     (_bag if "bag" in args else _data_set)(args, Weather(args.fog, args.rain))
 
 
