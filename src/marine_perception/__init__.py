@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from marine_perception.segment.dbscan import dbscan
     from marine_perception.settings import Settings
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Fix", "Fleet", "ImuSample", "Scan", "Settings", "StaticTransform", "Vessel", "dbscan"]
 
 _MODULES = {

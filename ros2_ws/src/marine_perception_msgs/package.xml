@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>marine_perception_msgs</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Messages of marine_perception</description>
   <maintainer email="maintainers@example.invalid">The marine_perception project</maintainer>
   <license>Apache-2.0</license>
