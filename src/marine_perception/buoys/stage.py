@@ -8,7 +8,6 @@ from marine_perception.arrays import Array
 from marine_perception.buoys.sampling import VERSION, sample_sites
 from marine_perception.buoys.scans import BuoyScan
 from marine_perception.buoys.sites import MAX_SITES, Sites
-from marine_perception.buoys.views import CORE
 from marine_perception.errors import InputError
 from marine_perception.inference import Model
 from marine_perception.messages import Alignment, BuoyCloud, Detections, Ego, FusedCloud
@@ -21,6 +20,10 @@ _REST_S_PER_VIEW, _MAX_REST_S = 0.04, 1.0
 """One more view changes little at a site that has many, so its last answer stands for a while."""
 _MIN_VIEWS, _POINTS_A_VIEW = 2.0, 6
 """A site is first labelled at that many sure views, or their worth in points. Most foam is gone before then."""
+_FOAM_SHARE = 0.2
+"""Between answers, a point less than this share as likely to be solid as its site is taken for foam."""
+_KEPT = 0.5
+"""The weight of a site's earlier answers beside a new one. Their errors differ, so the mix is better than either."""
 _OTHER = np.array([1.0, 0.0, 0.0], np.float32)
 
 
@@ -65,7 +68,7 @@ class Segmenter:
         verdicts = np.tile(_OTHER, (MAX_SITES + 1, 1))
         verdicts[seen] = rows["verdict"][seen]
         owner = self._sites.owner
-        found = verdicts.take(np.where(scan.solid >= CORE * rows["solid"].take(owner), owner, -1), axis=0)
+        found = verdicts.take(np.where(scan.solid >= _FOAM_SHARE * rows["solid"].take(owner), owner, -1), axis=0)
         found[labelled] = answers
         return found
 
@@ -84,6 +87,9 @@ class Segmenter:
         inputs, slots = sample_sites(self._sites, scan, asked)
         labelled, rows = np.flatnonzero(slots >= 0), self._sites.rows
         answers = self._model.run(inputs)[0].reshape(-1, 3)[slots[labelled]]
-        weights = (self._sites.owner[labelled] == asked[:, None]) * (scan.solid[labelled] ** 2 + 1e-6)
+        owner = self._sites.owner[labelled]
+        kept = _KEPT * np.isfinite(rows["asked_s"][owner])[:, None]
+        answers = (1 - kept) * answers + kept * rows["verdict"][owner]
+        weights = (owner == asked[:, None]) * (scan.solid[labelled] ** 2 + 1e-6)
         rows["verdict"][asked], rows["asked_s"][asked] = weights @ answers / weights.sum(axis=1)[:, None], scan.time_s
         return labelled, answers

@@ -16,6 +16,7 @@ from marine_perception.training.export import load_weights
 from marine_perception.training.trainer import Trainer
 
 RATIOS = range(6)
+_BATCH = 48
 _SHIFTED_SEEDS = range(890_000, 890_002)
 Row = dict[str, float]
 """`r`, which is -1 for no fine-tuning, and the mean IoU of the candidates' points in each domain."""
@@ -34,7 +35,7 @@ def run_experiment(model: Path, out: Path, cache: Path, scored: range, workers: 
 
 def _rows(model: Path, out: Path, cache: Path, scored: range, workers: int, device: str) -> Iterator[Row]:
     data = cached_passages(cache / "stand-in", "shifted", _SHIFTED_SEEDS, workers)[0].parent
-    task = BuoyTask(BuoyOptions(workers=workers, data=str(data)), cache)
+    task = BuoyTask(BuoyOptions(workers=workers, batch=_BATCH, data=str(data)), cache)
     domains = ("shifted", "held-out")
     task.validation = {name: plain_samples(cached_passages(cache, name, scored, workers)) for name in domains}
     network = task.build_model()

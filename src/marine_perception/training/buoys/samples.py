@@ -18,14 +18,18 @@ from marine_perception.buoys.sites import Sites
 Samples = dict[str, Array]
 """A row for each candidate: `points`, `valid` and `context`; `counts` (SIZE, classes) of the labelled points that each
 sampled one stands for; and its `track`."""
+_USUAL_POINTS, _FAVOUR = 10, 0.45
 
 
 def passage_samples(path: Path, share: float, replays: int) -> Samples:
-    """A `share` of the candidates, in each of that many disturbed replays; with 0, in the passage as it is."""
+    """A `share` of the candidates, in each of that many disturbed replays; with 0, in the passage as it is.
+
+    Replays favour candidates with many points, which count for more in IoU, but not so much that far ones are lost.
+    """
     passage = read_passage(path)
     rng = np.random.default_rng([replays, *path.name.encode()])
     versions = (disturbed(passage, rng) for _ in range(replays)) if replays else [passage]
-    return joined([part for version in versions for part in _replay(version, share, rng)])
+    return joined([part for version in versions for part in _replay(version, share, _FAVOUR * (replays > 0), rng)])
 
 
 def joined(parts: Sequence[Samples]) -> Samples:
@@ -36,11 +40,12 @@ def rows_of(samples: Samples, rows: Array) -> Samples:
     return {name: values[rows] for name, values in samples.items()}
 
 
-def _replay(passage: Iterable[LabelledBuoys], share: float, rng: Generator) -> Iterator[Samples]:
+def _replay(passage: Iterable[LabelledBuoys], share: float, favour: float, rng: Generator) -> Iterator[Samples]:
     sites = Sites()
     for each in passage:
-        seen = np.flatnonzero(sites.update(each.scan))
-        chosen = seen[rng.random(len(seen)) < share]
+        sizes = sites.update(each.scan)
+        seen = np.flatnonzero(sizes)
+        chosen = seen[rng.random(len(seen)) < share * (sizes[seen] / _USUAL_POINTS) ** favour]
         inputs, slots = sample_sites(sites, each.scan, chosen)
         known = np.flatnonzero((slots >= 0) & (each.label >= 0))
         counts = np.bincount(slots[known] * len(CLASSES) + each.label[known], None, len(chosen) * SIZE * len(CLASSES))

@@ -35,11 +35,13 @@ class BuoyTask:
         self._options = options
         self._own: Samples = {}
         self.held_out_tracks = 0
+        """Of buoys."""
         self.validation: dict[str, Samples] = {}
         """By the name of its figure."""
         if options.data:
             self._own, self.validation["held_out_iou"] = own_samples(passage_files(Path(options.data)))
-            self.held_out_tracks = len(np.unique(self.validation["held_out_iou"]["track"]))
+            held = self.validation["held_out_iou"]
+            self.held_out_tracks = len(np.unique(held["track"][_labels(held) > 0]))
         scenes = min(options.scenes, _MIXED_SCENES) if options.data else options.scenes
         seeds = range(options.first_seed, options.first_seed + scenes)
         paths = cached_passages(cache, "training", seeds, options.workers)
@@ -66,11 +68,11 @@ class BuoyTask:
         return joined([rows_of(pool, rows) for (pool, _), rows in zip(self.pools, picks, strict=True)])
 
     def losses(self, model: BuoyNet, batch: Mapping[str, Tensor]) -> Mapping[str, Tensor]:
-        """Cross-entropy. A candidate counts as the square root of its points, or near ones would drown the rest."""
+        """Cross-entropy over each candidate's points of this scan."""
         points, valid, context, counts = (batch[name].float() for name in (*INPUTS, "counts"))
         logits = model.logits(points, valid, context + _CONTEXT_NOISE * torch.randn_like(context))
-        weights = counts * counts.sum((1, 2), keepdim=True) ** -0.5
-        return {"loss": -(weights * logits.float().log_softmax(2)).sum() / weights.sum()}
+        weights = counts / counts.sum((1, 2), keepdim=True)
+        return {"loss": -(weights * logits.float().log_softmax(2)).sum() / len(weights)}
 
     def validate(self, model: BuoyNet) -> Mapping[str, float]:
         return {name: mean_iou(confusion(model, samples)) for name, samples in self.validation.items()}
@@ -86,7 +88,7 @@ def own_samples(paths: Sequence[Path]) -> tuple[Samples, Samples]:
     """Samples to train on, and those of the tracks held out: every fourth of each class, from the second."""
     share = min(_WHOLE_PASSAGES / len(paths), 1.0)
     plain = joined([passage_samples(path, share, 0) for path in paths])
-    labels, tracks = plain["counts"].sum(axis=1, dtype=float).argmax(axis=1), plain["track"]
+    labels, tracks = _labels(plain), plain["track"]
     by_class = [np.unique(tracks[(labels == k) & (tracks != 0)])[1::4] for k in range(len(CLASSES))]
     if not any(map(len, by_class[1:])):
         raise InputError(f"{paths[0].parent} needs two labelled buoys of one class, so that one can be held out")
@@ -107,6 +109,11 @@ def confusion(model: BuoyNet, samples: Samples) -> Array:
             called = model(*as_tensors(_inputs(part)).values()).argmax(2).numpy()
         matrix += np.einsum("bnt,bnc->tc", part["counts"].astype(float), np.eye(len(CLASSES))[called])
     return matrix
+
+
+def _labels(samples: Samples) -> Array:
+    """The commonest in each."""
+    return samples["counts"].sum(axis=1, dtype=float).argmax(axis=1)
 
 
 def _inputs(samples: Samples) -> dict[str, Array]:
