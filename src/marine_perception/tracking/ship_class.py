@@ -21,9 +21,10 @@ _STANDS_ALONE = 0.6
 _COVERED, _SAME, _BEAM_SHARE = 0.8, 0.4, 0.6
 _SMALL_M = 15.0
 """A smaller craft is one cluster, whose outline shows its motion better than the boxes do."""
+_DISPROVED = 5.0
 _UNKNOWN_MOTION = np.zeros(2), 10 * np.eye(2)
 _INHERITED = "id", "score", "velocity", "velocity_covariance", "moving"
-_ALONG = np.linspace(-0.5, 0.5, 5)[:, None]
+_CROSS = np.array([*((along, 0) for along in np.linspace(-0.5, 0.5, 5)), (0, -0.5), (0, 0.5)])
 
 
 def with_ships(
@@ -53,13 +54,11 @@ def with_ships(
 
 
 class _Spots:
-    """A few points of each obstacle: along its outline, or along its length."""
+    """A few points of each obstacle: along its outline, or along its length and at its two sides."""
 
     def __init__(self, obstacles: Sequence[Obstacle]) -> None:
         spots = [
-            (o.x, o.y) + _ALONG * (o.length * math.cos(o.yaw), o.length * math.sin(o.yaw))
-            if o.outline is None
-            else o.outline
+            (o.x, o.y) + (_CROSS * (o.length, o.width)) @ planar_rotation(o.yaw).T if o.outline is None else o.outline
             for o in obstacles
         ]
         self._xy, self._counts = np.concatenate([np.zeros((0, 2)), *spots]), np.array([*map(len, spots)], int)
@@ -120,6 +119,9 @@ def _moving(ship: Ship, obstacle: Obstacle, vessels: Sequence[str], alignment: A
     """With the motion of its boxes, once they show it. The ship's box is carried on at the same."""
     turn, velocity, covariance = planar_rotation(alignment.travel[2]), obstacle.velocity, obstacle.velocity_covariance
     fitted, moving = ship.fit_motion() if velocity is None or obstacle.length > _SMALL_M else None, obstacle.moving
+    if fitted and moving and velocity is not None and not ship.moving:
+        ground = velocity @ turn.T  # Boxes too unsteady to show the cluster's motion do not disprove it.
+        fitted = fitted if ground @ np.linalg.solve(fitted[1], ground) > _DISPROVED**2 else None
     if fitted or velocity is None or covariance is None:
         velocity, covariance = fitted or _UNKNOWN_MOTION
         velocity, covariance, moving = velocity @ turn, turn.T @ covariance @ turn, ship.moving
