@@ -72,7 +72,8 @@ class Body:
     def _size_m(self) -> tuple[float, float, float]:
         views = self._table[self._table[:, _SUREST] >= self._least_solid]
         views = views[views[:, _RETURNS] >= np.median(views[:, _RETURNS])]
-        length, width, height = np.quantile(views[:, _LENGTH:], 0.8, axis=0).clip(0.2).tolist()
+        length, width = np.quantile(views[:, _LENGTH:_TOP], 0.8, axis=0).clip(0.2).tolist()
+        height = max(float(np.quantile(views[:, _TOP], 0.97)), 0.2)  # In most views no ring meets the very top.
         if not self.named.marks:
             length, width = np.maximum((length, width), self.thing.size_m).tolist()
         length = self.named.size_m.get("length_m", length) if not self.named.marks else length
@@ -81,5 +82,7 @@ class Body:
 
 
 def _top_m(xyz: Array) -> float:
-    """Thin masts are not part of a box."""
-    return float(np.sort(xyz[:, 2])[int(0.985 * len(xyz))])
+    """Thin masts are not part of a box: it ends where the returns above first spread out."""
+    xyz = xyz[np.argsort(-xyz[:, 2])][int(0.015 * len(xyz)) :]
+    spread_m = np.hypot(*(np.maximum.accumulate(xyz[:, :2]) - np.minimum.accumulate(xyz[:, :2])).T)
+    return float(xyz[np.argmax(spread_m >= 0.06 * spread_m[-1]), 2])
