@@ -15,8 +15,9 @@ from marine_perception.messages import Alignment, Obstacle
 from marine_perception.tracking.description import motion_fields
 from marine_perception.tracking.ships import Ship
 
-_SHOW, _KEEP_SHOWING = 0.3, 0.15
-_STANDS_ALONE = 0.6
+_SHOW, _KEPT = 0.45, 0.15
+"""The belief at which a ship is reported, and how much less it needs once it has been."""
+_STANDS_ALONE = 0.7
 """The belief that a box needs if its parts span under half of it: a hull seen end on, or one cluster with its quay."""
 _COVERED, _SAME, _BEAM_SHARE = 0.8, 0.4, 0.6
 _SMALL_M = 15.0
@@ -34,7 +35,7 @@ def with_ships(
     alignment: Alignment,
     new_number: Callable[[], int],
 ) -> list[Obstacle]:
-    shown = [ship for ship in ships if ship.belief > (_KEEP_SHOWING if ship.number else _SHOW)]
+    shown = [ship for ship in ships if _believed(ship, _SHOW)]
     if not shown:
         return obstacles
     turn, spots, left, named = planar_rotation(alignment.travel[2]), _Spots(obstacles), dict(enumerate(obstacles)), []
@@ -51,6 +52,10 @@ def with_ships(
         numbers.add(ship.number)
         left[-ship.number] = _moving(ship, replace(found, id=ship.number, kind=ship.kind), vessels, alignment)
     return list(left.values())
+
+
+def _believed(ship: Ship, needed: float) -> bool:
+    return ship.belief > needed - _KEPT * bool(ship.number)
 
 
 class _Spots:
@@ -100,7 +105,7 @@ def _stand_in(ship: Ship, box: Array, spots: _Spots, left: dict[int, Obstacle]) 
             return left.pop(index)  # The returns disagree with the box, so only the class is taken.
     covered, aboard = [touched[index] for index in hulls if index in parts], spots.of(parts, box)
     filled = covered and np.ptp(aboard[:, 0]) > box[3] / 2
-    if not filled and not (hulls and ship.belief > _STANDS_ALONE - _KEEP_SHOWING * bool(ship.number)):
+    if not filled and not (hulls and _believed(ship, _STANDS_ALONE)):
         return None
     x, y, z, length, width, height, yaw = _grown(box, aboard).tolist()
     seen_by = tuple(dict.fromkeys(name for index in parts for name in left.pop(index).seen_by))
