@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from marine_perception.errors import InputError
 from marine_perception.evaluation.precision import average_precision, mean_precision
 from marine_perception.evaluation.ships import WEATHERS, near, play
 from marine_perception.ships import refining, sparse
@@ -15,7 +16,7 @@ def detector():
     return Detector(shipped("ship"))
 
 
-def test_the_shipped_model_keeps_its_accuracy_in_any_weather(detector):
+def test_the_shipped_model_finds_ships_in_clear_air_fog_and_rain(detector):
     scans = map(ship_scan, TEST_SEEDS["ship"][:40])
     scores = play(lambda scan: detector.detect(scan.xyz), scans, weathers=WEATHERS[:3])
     clear, fog, rain = (mean_precision(each, scores.kinds, near()) for each in scores.by_weather.values())
@@ -33,6 +34,12 @@ def test_the_usv_model_finds_boats():
 def test_next_to_nothing_gives_no_ships(detector, points):
     found = detector.detect(np.float32(points).reshape(-1, 3), 7)
     assert (found.stamp_ns, found.boxes.shape, found.kinds, found.scores.shape) == (7, (0, 7), (), (0,))
+
+
+@pytest.mark.parametrize(("shape", "intensities"), [((9, 2), 9), ((3, 9), 3), ((9,), 9), ((9, 3), 8)])
+def test_a_wrong_shape_is_refused(detector, shape, intensities):
+    with pytest.raises(InputError, match="shape"):
+        detector.detect(np.ones(shape), intensity=np.ones(intensities))
 
 
 def test_broken_points_change_nothing(detector):

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from marine_perception.arrays import Array
+from marine_perception.errors import InputError
 from marine_perception.inference import Model
 from marine_perception.messages import Ships
 from marine_perception.resources import resource
@@ -54,6 +55,10 @@ class BaseDetector(ABC):
 
     def detect(self, xyz: Array, stamp_ns: int = 0, intensity: Array | None = None) -> Ships:
         """`xyz` is level, with the LiDAR above the origin and z from the water. Ships come best first."""
+        if np.ndim(xyz) != 2 or np.shape(xyz)[1] != 3:
+            raise InputError(f"points must have the shape (N, 3), not {np.shape(xyz)}")
+        if intensity is not None and np.shape(intensity) != (len(xyz),):
+            raise InputError(f"{len(xyz)} points need as many intensities, not the shape {np.shape(intensity)}")
         votes = self.design.switches.voting
         voxels = self._voxels(xyz if votes else with_intensity(xyz, intensity))
         if voxels.counts.sum() < _LEAST_POINTS:
