@@ -6,7 +6,7 @@ import sys
 
 from benchmarks.tables import describe_machine
 
-PARTS = ("clustering", "scans", "ships")
+PARTS = ("clustering", "scans", "ships", "buoys")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("--only", choices=PARTS, help="run one part")

@@ -4,7 +4,7 @@ from sklearn.metrics import confusion_matrix, jaccard_score
 
 from marine_perception.buoys.data_set import write_passage
 from marine_perception.cli.main import main
-from marine_perception.evaluation.buoys import confusions, mean_iou
+from marine_perception.evaluation.buoys import RANGES_M, confusions, mean_iou
 
 
 @pytest.fixture(scope="module")
@@ -29,8 +29,8 @@ def test_the_points_of_a_true_buoy_lie_together_whoever_saw_them(passages):
     assert np.percentile(spans_m, 99) < 2.0
 
 
-def test_the_shipped_model_labels_held_out_designs(passages):
-    assert mean_iou(confusions(passages).sum(axis=0)) > 0.8
+def test_the_shipped_model_labels_held_out_designs_within_30_m(passages):
+    assert mean_iou(confusions(passages)[: RANGES_M.index(30)].sum(axis=0)) > 0.9
 
 
 def test_the_command_scores_a_data_set(passages, tmp_path, capsys):

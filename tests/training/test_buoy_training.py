@@ -103,3 +103,4 @@ def test_the_experiment_gives_a_row_for_each_ratio_and_a_plot(simulated, tmp_pat
     assert [row["r"] for row in json.loads((tmp_path / "out/experiment.json").read_text())] == [-1, 0, 4]
     assert (tmp_path / "out/experiment.png").read_bytes().startswith(b"\x89PNG")
     assert "No fine-tuning" in capsys.readouterr().out
+    assert main(["evaluate", "buoys", "--experiment", str(tmp_path / "out")]) == 1

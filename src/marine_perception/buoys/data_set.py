@@ -49,8 +49,8 @@ def read_passage(path: Path) -> list[LabelledBuoys]:
     observers = np.split(data["observers"].astype(float), np.cumsum(data["vessels"])[:-1])
     poses = zip(data["time_s"].tolist(), data["travel"].astype(float), data["lidar_height_m"].tolist(), strict=True)
     return [
-        LabelledBuoys(BuoyScan(*pose, places, xyz, solid, source, cluster), label, track)
-        for pose, places, xyz, solid, source, cluster, label, track in zip(poses, observers, *columns, strict=True)
+        LabelledBuoys(BuoyScan(time_s, travel, height_m, places, *points), label, track)
+        for (time_s, travel, height_m), places, *points, label, track in zip(poses, observers, *columns, strict=True)
     ]
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from marine_perception.buoys.data_set import passage_files, read_passage
 from marine_perception.buoys.stage import Segmenter
+from marine_perception.cli.checks import check_free_folder
 from marine_perception.cli.train import bounded, require_training
 from marine_perception.errors import SettingsError
 from marine_perception.evaluation.buoys import confusions, report
@@ -52,6 +53,7 @@ def _simulated(args: argparse.Namespace, cache: Path, seeds: range) -> list[Path
 def _experiment(args: argparse.Namespace, models: list[Path], cache: Path, seeds: range) -> None:
     if len(models) > 1:
         raise SettingsError("--experiment takes one --model")
+    check_free_folder(args.experiment)
     require_training()
     from marine_perception.training.buoys.experiment import run_experiment
 

@@ -97,8 +97,9 @@ def _place(
     for _ in range(20):
         instant = int(rng.integers(np.searchsorted(times, 0.0), len(times)))
         offset = rng.triangular(3, 24, 55) * unit(rng.uniform(-np.pi, np.pi))
-        body = Body(name, shape, route.through(fleet[rng.integers(len(fleet))].route.xy[instant] + offset, instant))
+        vessel = fleet[int(rng.integers(len(fleet)))]
+        body = Body(name, shape, route.through(vessel.route.xy[instant] + offset, instant))
         near = np.flatnonzero(np.linalg.norm(paths - body.route.xy[::25], axis=2).min(axis=1) < reach_m)
-        if all(clearance(body, bodies[other]) > 1.5 for other in near):
+        if all(clearance(body, bodies[other]) > 1.5 for other in near.tolist()):
             return [body]
     return []

@@ -53,7 +53,7 @@ def _replay(passage: Iterable[LabelledBuoys], share: float, favour: float, rng: 
         track[slots[surest_last] // SIZE] = each.track[surest_last]
         halves = {**inputs, "counts": counts.reshape(-1, SIZE, len(CLASSES)).clip(max=2048)}
         samples = {name: values.astype(np.float16) for name, values in halves.items()} | {"track": track}
-        yield rows_of(samples, samples["counts"].any(axis=(1, 2)))
+        yield rows_of(samples, np.flatnonzero(samples["counts"].any(axis=(1, 2))))
 
 
 def disturbed(passage: Sequence[LabelledBuoys], rng: Generator) -> Iterator[LabelledBuoys]:
@@ -61,7 +61,7 @@ def disturbed(passage: Sequence[LabelledBuoys], rng: Generator) -> Iterator[Labe
 
     A field of buoys lets the pipeline level itself better than open water does, so these errors are added.
     """
-    passage = passage[rng.integers(len(passage) // 3 + 1) :]
+    passage = passage[int(rng.integers(len(passage) // 3 + 1)) :]
     scale = rng.uniform(0.93, 1.07) * np.array([1, rng.choice([-1, 1]), 1])
     slopes = math.radians(0.45) * rng.random() ** 2 * _wander(rng, len(passage), 2)
     lift_m = rng.normal(0, 0.08) + rng.uniform(0, 0.1) * _wander(rng, len(passage), 1)[:, 0]
