@@ -47,6 +47,11 @@ def test_simulated_trials_are_within_the_limits(shared, trial, intensity):
     assert not over, str(over)
 
 
+@pytest.mark.parametrize(("figure", "limit"), [("buoy_class_wrong", 0.07), ("called_buoy", 0.02)])
+def test_buoys_are_classed_within_the_limits_on_average(shared, figure, limit):
+    assert np.mean([trial_figures(shared / "trials" / trial, intensity=True)[figure] for trial in TRIALS]) <= limit
+
+
 @pytest.mark.parametrize("trial", ["rough-decoy", "harbour-plain-gnss"])
 def test_cooperation_does_no_harm_in_the_trials(shared, trial):
     both, solo = (trial_figures(shared / "trials" / trial, **o) for o in ({"intensity": True}, {"solo": True}))
