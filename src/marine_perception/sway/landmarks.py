@@ -51,7 +51,7 @@ class Landmarks:
         small = [
             obstacle
             for obstacle in result.obstacles
-            if obstacle.kind == "unknown" and obstacle.length < _MAX_SIZE_M and obstacle.velocity is not None
+            if obstacle.kind not in ("shore", "usv") and obstacle.length < _MAX_SIZE_M and obstacle.velocity is not None
             if obstacle.x**2 + obstacle.y**2 < _MAX_RANGE_M**2
         ]
         own_velocity = viewpoint.odometry.velocity @ planar_rotation(self._estimator.yaw(viewpoint))

@@ -22,6 +22,7 @@ _STANDS_ALONE = 0.7
 _COVERED, _SAME, _BEAM_SHARE = 0.8, 0.4, 0.6
 _SMALL_M = 15.0
 """A smaller craft is one cluster, whose outline shows its motion better than the boxes do."""
+_MEASURED = 0.75
 _DISPROVED = 5.0
 _UNKNOWN_MOTION = np.zeros(2), 10 * np.eye(2)
 _INHERITED = "id", "score", "velocity", "velocity_covariance", "moving"
@@ -84,10 +85,12 @@ def _aboard(xy: Array, box: Array) -> Array:
 
 
 def _grown(box: Array, aboard: Array) -> Array:
-    """The least box of the same heading that holds it and those points."""
-    xy = np.vstack([aboard, box[3:5] / 2, -box[3:5] / 2])
-    low, high, grown = xy.min(axis=0), xy.max(axis=0), box.copy()
-    grown[:2], grown[3:5] = box[:2] + planar_rotation(box[6]) @ (low + high) / 2, high - low
+    """The box, moved to hold those points, and enlarged if it must be. Points along most of it temper its length."""
+    low, high, grown = aboard.min(axis=0, initial=np.inf), aboard.max(axis=0, initial=-np.inf), box.copy()
+    grown[3:5] = np.maximum(box[3:5], high - low)
+    if high[0] - low[0] > _MEASURED * box[3]:
+        grown[3] = (grown[3] + high[0] - low[0]) / 2
+    grown[:2] += planar_rotation(box[6]) @ np.clip(0, high - grown[3:5] / 2, low + grown[3:5] / 2)
     return grown
 
 
