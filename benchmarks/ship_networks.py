@@ -29,6 +29,7 @@ def scored(run: Path, seeds: range, device: str) -> dict[str, float]:
         lambda scan: detector.detect(scan.xyz, 0, scan.intensity), map(ship_scan, seeds), weathers=WEATHERS[:3]
     )
     row = {"Scans seen": last["history"][-1]["step"] * last["recipe"]["batch"]}
+    row["Any class, BEV at 0.25"] = average_precision(scores.plain, near(0.25, "bev"))
     for kind, iou in (("cargo_ship", 0.7), *((kind, 0.5) for kind in scores.kinds)):
         row[f"{kind} at {iou}"] = average_precision(scores.plain, replace(near(iou), kind=kind))
     for weather, matches in scores.by_weather.items():
