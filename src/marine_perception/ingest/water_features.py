@@ -23,6 +23,8 @@ _COUNT = len(NAMES)
 _NEAR_M = 15.0
 _HIGHEST_WATER_M = 0.5
 """Above `base_link`. Seen from a tall mast, the lowest returns close by may be of a wall."""
+_USUAL_BRIGHT = 70
+"""The brightest returns of a scene are seldom of pure white. This sets the scale of an uncalibrated sensor."""
 _RING_WIDTH = math.radians(0.25)
 
 
@@ -100,7 +102,7 @@ class WaterFeatures:
             return None
         if self._peak > 255:
             self._bright = max(0.999 * self._bright, _quantile(intensity, 0.97), 255.0)
-        gain = 100 / self._bright if self._peak > 255 else 255.0 if self._peak <= 1 else 1.0
+        gain = _USUAL_BRIGHT / self._bright if self._peak > 255 else 255.0 if self._peak <= 1 else 1.0
         return np.log1p(intensity * np.float32(gain)) - 2
 
 
