@@ -19,7 +19,7 @@ demo: .venv/demo.stamp
 	else echo "$(NO_ROS) Running the same stages without it."; $(BIN)/marine-perception demo --out out/demo --overwrite; fi
 
 test: lint
-	$(BIN)/python -m pytest -q -rs
+	$(BIN)/python -m pytest -q -rs --numprocesses 2 --dist loadfile
 
 lint: .venv/test.stamp
 	$(BIN)/ruff check .
