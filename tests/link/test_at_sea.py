@@ -98,7 +98,7 @@ def test_30_percent_packet_loss(outing, record_property):
     outing.air.loss, start = 0.3, outing.step
     outing.sail(10)
     for vessel, offset_s in ((outing.alpha, -3600), (outing.bravo, 3600)):
-        record_property("fused", np.mean(fused(vessel, start)))
+        record_property("fused", float(np.mean(fused(vessel, start))))
         assert np.mean(fused(vessel, start)) > 0.4 and any(fused(vessel, outing.step - 20))
         (partner,) = status(vessel).partners
         assert 0.1 < partner.loss < 0.5
