@@ -21,7 +21,10 @@ _STANDS_ALONE = 0.7
 """The belief that a box needs if its parts span under half of it: a hull seen end on, or one cluster with its quay."""
 _COVERED, _SAME, _BEAM_SHARE = 0.8, 0.4, 0.6
 _SMALL_M = 15.0
-"""A smaller craft is one cluster, whose outline shows its motion better than the boxes do."""
+"""A smaller craft is mostly one cluster, which shows its place and motion better than the boxes do.
+
+A small thing beside it may well be a buoy, and is not taken for a part of it.
+"""
 _MEASURED = 0.75
 _DISPROVED = 5.0
 _UNKNOWN_MOTION = np.zeros(2), 10 * np.eye(2)
@@ -102,7 +105,7 @@ def _stand_in(ship: Ship, box: Array, spots: _Spots, left: dict[int, Obstacle]) 
     shares = spots.shares_in(box)
     touched = {index: left[index] for index in np.flatnonzero(shares).tolist() if index in left}
     hulls = [index for index, each in touched.items() if _size_m(each) > _BEAM_SHARE * box[4]]
-    parts = [index for index in touched if shares[index] >= _COVERED]
+    parts = [index for index in (touched if box[3] > _SMALL_M else hulls) if shares[index] >= _COVERED]
     for index in hulls:
         if _SAME <= shares[index] < _COVERED and box[3] / 2 < _size_m(touched[index]) < 2 * box[3]:
             return left.pop(index)  # The returns disagree with the box, so only the class is taken.
@@ -110,6 +113,8 @@ def _stand_in(ship: Ship, box: Array, spots: _Spots, left: dict[int, Obstacle]) 
     filled = covered and np.ptp(aboard[:, 0]) > box[3] / 2
     if not filled and not (hulls and _believed(ship, _STANDS_ALONE)):
         return None
+    if box[3] <= _SMALL_M and len(covered) == 1 and covered[0].outline is None:
+        return left.pop(parts[0])
     x, y, z, length, width, height, yaw = _grown(box, aboard).tolist()
     seen_by = tuple(dict.fromkeys(name for index in parts for name in left.pop(index).seen_by))
     whole = Obstacle(0, "", ship.belief, x, y, z, math.remainder(yaw, math.pi), length, width, height, seen_by)
