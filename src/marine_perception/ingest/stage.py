@@ -54,8 +54,8 @@ class Ingest:
 
     def _answer(self, due: Levelled) -> tuple[Ego, Cloud]:
         scan, time_ns, sweep, bearings, reasons = due
-        features = self._features.compute(sweep)
-        solid, water_z_m = self._water.probabilities(features), self._features.water_z_m
+        solid = self._water.probabilities(self._features.compute(sweep))
+        water_z_m = self._features.water_z_m
         fog = fog_returns(sweep, water_z_m)
         range2 = (sweep.base_xy[:, 0] ** 2 + sweep.base_xy[:, 1] ** 2) / self._scale**2
         foreground = solid >= np.interp(range2, (_NEAR_M**2, _FAR_M**2), (_MIN_SOLID_NEAR, _MIN_SOLID_FAR))
